@@ -16,9 +16,9 @@ from pathlib import Path
 import aiohttp
 
 from bot.settings import Settings
-from bot.storage import open_index
+from bot.state.opening import open_index
 from indexer.cases import Scope
-from tests.bot.service.reports import BODY, TITLE
+from tests.bot.server.reports import BODY, TITLE
 from tests.fake_github.fake import FakeGitHub
 from tests.server import Server
 

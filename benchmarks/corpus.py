@@ -10,7 +10,7 @@ from typing import Any
 from indexer.features.embedding import DEFAULT_MODEL, TOKEN_LIMIT
 from indexer.files import read_threads
 from indexer.threads import Thread
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 FORM = """### Before you report
 - [x] I searched the open and closed issues, and read the troubleshooting page.

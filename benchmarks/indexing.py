@@ -15,7 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.corpus import raw_text, sample, stock_model
 from bot.evaluation import History
-from bot.triage import Options, triage
+from bot.triage.pipeline import Options, triage
 from indexer.cases import Scope
 from indexer.cores import mapper_for
 from indexer.files import read_threads

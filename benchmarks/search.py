@@ -23,7 +23,7 @@ import numpy as np
 from sqlalchemy import select
 
 from benchmarks.corpus import raw_text, sample, stock_model
-from bot.triage import triage
+from bot.triage.pipeline import triage
 from indexer.features.embedding import DEFAULT_MODEL, load_embedder
 from indexer.features.terms import HASH_BITS, WEIGHT_BITS
 from indexer.index import Index

@@ -18,12 +18,12 @@ from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 
 from benchmarks.corpus import sample
-from bot.jobs import Jobs
+from bot.server.jobs import Jobs
+from bot.server.web import site
+from bot.server.web.site.pages.search import PAGE_SIZE
 from bot.settings import Settings
 from bot.state.journal import Journal
-from bot.storage import open_index
-from bot.web import site
-from bot.web.site.pages.search import PAGE_SIZE
+from bot.state.opening import open_index
 from indexer.cases import Query
 from indexer.index import Index
 from indexer.threads import Thread

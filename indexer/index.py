@@ -24,8 +24,8 @@ from indexer.storage.keys import FIXES_HOME, thread_key
 from indexer.storage.preparing import fix_thread, prepare_fix, prepare_thread
 from indexer.storage.store import EVERYTHING, Store
 from indexer.threads import Thread
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.report import Report
-from knowledge.rules.catalogue import Catalogue
 
 __all__ = ["DEFAULT_CUTOFF", "Changes", "Index"]
 

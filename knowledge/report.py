@@ -68,6 +68,14 @@ class Crash(Frozen):
     kind: SkipJsonSchema[CrashKind] = Field("exception", exclude=True)
 
 
+class Frame(Frozen):
+    """A line of a traceback or a backtrace."""
+
+    file: str  # as printed, with forward slashes
+    line: int | None = None
+    function: str | None = None
+
+
 class Report(Frozen):
     title: str
     text: str  # title, body and follow-ups: normalised, redacted, without HTML comments and template examples
@@ -77,6 +85,8 @@ class Report(Frozen):
     warnings: tuple[Error, ...] = ()  # known to be harmless
     contrasts: tuple[Contrast, ...] = ()
     crash: Crash | None = None
+    frames: tuple[Frame, ...] = ()  # those that lead to the crash, outermost first
+    packages: dict[str, Fact] = {}  # each whose version is stated, by normalised name
 
     def first(self, key: EnvironmentKey) -> str | None:
         """The most trusted value of an environment key."""

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from knowledge.rules.catalogue import Catalogue, Fix, Remedy
-from knowledge.rules.conditions import hold
+from knowledge.catalogue.conditions import hold
+from knowledge.catalogue.fixes import Catalogue, Fix, Remedy
 from scripts.package_text import download, parser_for, releases, text_of
 from scripts.verdicts import Verdict, report
 

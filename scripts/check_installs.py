@@ -20,8 +20,8 @@ from rich.console import Console
 from rich.progress import track
 from uv import find_uv_bin
 
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.platforms.builds import numbers
-from knowledge.rules.catalogue import Catalogue
 from scripts.install_commands import Install, from_fixes, from_solver
 
 UV_PLATFORMS = {"linux": "x86_64-manylinux_2_35", "aarch64": "aarch64-manylinux_2_35", "windows": "windows"}

@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from knowledge.rules.catalogue import Catalogue, Fix
+from knowledge.catalogue.fixes import Catalogue, Fix
 from knowledge.tables import read_data
 from scripts.package_text import download, parser_for, releases, text_of
 from scripts.verdicts import Verdict, report

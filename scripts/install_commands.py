@@ -8,6 +8,10 @@ from functools import cache
 from itertools import product
 from typing import get_args
 
+from knowledge.catalogue.conditions import fill, hold
+from knowledge.catalogue.fixes import Fix, Remedy
+from knowledge.catalogue.libraries import NUMBERED_AS_CUDA
+from knowledge.catalogue.scene import Scene
 from knowledge.platforms import platforms
 from knowledge.platforms.builds import PACKAGES, System, numbers
 from knowledge.platforms.compatibility import Setup
@@ -16,10 +20,6 @@ from knowledge.platforms.interface import Platform
 from knowledge.platforms.recommend import known_pythons, known_runtimes
 from knowledge.platforms.solver import solve
 from knowledge.reading import read_report
-from knowledge.rules.catalogue import Fix, Remedy
-from knowledge.rules.conditions import fill, hold
-from knowledge.rules.libraries import NUMBERED_AS_CUDA
-from knowledge.rules.scene import Scene
 
 MACHINES: dict[System, dict[str, str]] = {
     "linux": {"os": "linux", "machine": "x86_64"},

@@ -7,8 +7,8 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 
-from knowledge.rules.catalogue import Catalogue
-from knowledge.rules.phrases import Text
+from knowledge.catalogue.fixes import Catalogue
+from knowledge.catalogue.phrases import Text
 from knowledge.tables import read_data
 from scripts.package_text import download, parser_for, releases, text_of
 

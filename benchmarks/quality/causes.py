@@ -9,7 +9,7 @@ from pathlib import Path
 import knowledge
 from benchmarks.quality import samples
 from benchmarks.quality.fitting import Row, fit
-from bot.reply import render_reply
+from bot.triage.reply import render_reply
 from knowledge import Catalogue, Diagnosis
 from knowledge.diagnosis.score import Weights, score
 from knowledge.diagnosis.select import select

@@ -9,13 +9,13 @@ from scipy import sparse
 from scipy.optimize import minimize
 
 from benchmarks.quality.samples import Sample
+from knowledge.catalogue.fixes import Catalogue
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis import features
 from knowledge.diagnosis.match import Evidence, match
 from knowledge.diagnosis.score import NO_FAILURE, UNSIGNED, Weights
 from knowledge.reading import read_report
 from knowledge.reading.prose.intent import is_request
-from knowledge.rules.catalogue import Catalogue
-from knowledge.rules.scene import Scene
 
 # How far each kind of weight may stray from its prior, as the standard deviation of a Gaussian.
 SPREAD = {"shared": 0.4, "sign": 0.7, "wording": 0.6, "failure": 1.2, "bias": 0.7}

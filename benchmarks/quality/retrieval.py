@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.quality.trackers import Tracker, indexed, read_pairs
-from bot.citations import is_sure
+from bot.triage.citations import is_sure
 from indexer.index import DEFAULT_CUTOFF
 from indexer.search.ranking import Ranked, rank
 from indexer.search.weights import WEIGHTS_FILE, Weights

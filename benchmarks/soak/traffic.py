@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from tests.bot.service.reports import BODY, TITLE, solved_issue
+from tests.bot.server.reports import BODY, TITLE, solved_issue
 from tests.fake_github.fake import FakeGitHub
 from tests.fake_github.state import Comment, Repo, Thread
 from tests.fake_github.webhooks import Delivery

@@ -12,7 +12,7 @@ from sqlalchemy import MetaData
 
 from bot.settings import Settings
 from bot.state.journal import Journal
-from bot.storage import open_engine, open_index
+from bot.state.opening import open_engine, open_index
 from indexer.index import Index
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 
 from bot.conversation import Reconciler
 from bot.github import GitHub, GitHubError, Repository
-from bot.reply.marker import read_marker
 from bot.settings import Settings
 from bot.settings.conversation import Mode
 from bot.state.journal import Entry, Journal
+from bot.state.marker import read_marker
 from indexer.index import Index
 from indexer.threads import Comment, ThreadRef
 

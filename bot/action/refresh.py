@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from bot.action.cache import note_refresh
 from bot.action.departed import drop_departed
-from bot.backfill import backfill
 from bot.conversation import Reconciler
-from bot.conversation.obey import chosen_fix
+from bot.conversation.commands.carry_out import chosen_fix
 from bot.conversation.situation import Conversation
 from bot.github import GitHub, GitHubError, Repository
+from bot.github.backfill import backfill
 from bot.github.errors import BudgetSpent
 from bot.settings import Settings
 from bot.state.journal import Journal

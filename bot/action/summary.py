@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from bot.action.refresh import Refreshed
-from bot.reply.safety import plain
 from bot.state.journal import Entry
+from bot.triage.reply.safety import plain
 
 _HEADINGS = {
     "posted": "Replied",

@@ -73,7 +73,7 @@ def main() -> None:
     try:
         app(prog_name="gpu-triage")
     except Exception as error:
-        from bot.database_faults import explain, fault_behind
+        from bot.state.faults import explain, fault_behind
 
         advice = (fault := fault_behind(error)) and explain(fault)
         if not advice and not isinstance(error, UserError):

@@ -18,10 +18,10 @@ from bot.action.event import handle_thread
 from bot.action.refresh import refresh
 from bot.github import GitHub, GitHubError
 from bot.github.errors import as_user_error
-from bot.jobs.events import Ignored, job_for
-from bot.jobs.kinds import ThreadChanged
-from bot.reply.safety import plain
+from bot.server.jobs.events import Ignored, job_for
+from bot.server.jobs.kinds import ThreadChanged
 from bot.settings import Settings
+from bot.triage.reply.safety import plain
 from indexer.features.embedding import ModelUnavailable
 from indexer.threads import ThreadRef
 from knowledge.base import UserError, describe_invalid

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.backup import back_up
+from bot.server.backup import back_up
 
 
 def command(ctx: typer.Context, file: Annotated[Path, typer.Argument(help="The file to create.")]) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from sqlalchemy.exc import DBAPIError
 
-from bot.checkup import Note, examine
+from bot.cli.checkup import Note, examine
 from bot.cli.console import printable, stderr
 from bot.github import GitHub
 from bot.github.addresses import repository_path
 from bot.settings import Settings
-from bot.storage import existing_index
+from bot.state.opening import existing_index
 from indexer.cases import Scope
 from knowledge.base import UserError
 

@@ -8,11 +8,11 @@ import typer
 
 from bot.cli.console import Problems, printable, stderr
 from bot.cli.inputs import read_fixes, read_threads
-from bot.reply.explanation import explain
 from bot.settings import Settings
-from bot.storage import existing_index
+from bot.state.opening import existing_index
 from bot.teaching.trial import impossible_conditions
-from bot.triage import Options, triage
+from bot.triage.pipeline import Options, triage
+from bot.triage.reply.explanation import explain
 from indexer.cases import Scope
 from knowledge.text import InputTooLarge
 

@@ -8,12 +8,12 @@ import typer
 from bot.cli.console import printable, progress_bar
 from bot.evaluation import LEAST_CITATIONS, Evaluation, History, summarise
 from bot.evaluation.causes import CauseRow
-from bot.storage import existing_index
-from bot.triage import Options
+from bot.state.opening import existing_index
+from bot.triage.pipeline import Options
 from indexer.cases import Query, Scope
 from indexer.index import DEFAULT_CUTOFF, Index
 from knowledge.base import UserError
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 _LINE = 140  # characters of someone's text
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from bot.state import migrate_state
 from bot.state.feedback import FeedbackStore
-from bot.storage import open_index
+from bot.state.opening import open_index
 from indexer.index import Index
 from knowledge.base import UserError
 

@@ -10,7 +10,7 @@ import typer
 from bot.cli.console import Problems, printable, progress_bar, stderr
 from bot.cli.inputs import read_fixes, read_threads
 from bot.settings import Settings
-from bot.storage import existing_index
+from bot.state.opening import existing_index
 from bot.teaching.drafting import draft_fix, name_for
 from bot.teaching.history import difference
 from bot.teaching.trial import run_examples
@@ -19,7 +19,7 @@ from indexer.files.shapes import parse_thread_url
 from indexer.resolution import resolve
 from indexer.threads import Thread
 from knowledge.base import UserError
-from knowledge.rules.catalogue import NAME, Catalogue
+from knowledge.catalogue.fixes import NAME, Catalogue
 
 
 def command() -> None:

@@ -12,13 +12,13 @@ from rich.progress import Progress
 
 from bot.cli.console import Problems, progress_bar, stderr
 from bot.settings import Settings
-from bot.storage import open_index
+from bot.state.opening import open_index
 from indexer.cores import mapper_for
 from indexer.files import read_threads
 from indexer.files.text import STDIN
 from indexer.index import Changes, Index
 from knowledge.base import UserError
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 _REPOSITORY = re.compile(r"[\w-]+/[\w.-]+")
 _FILE_NAME = re.compile(r"\.(?:jsonl?|gz|md|txt)$", re.I)
@@ -74,8 +74,8 @@ def command(
 
 
 async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) -> Changes:
-    from bot.backfill import backfill
     from bot.github import GitHub
+    from bot.github.backfill import backfill
     from bot.github.errors import as_user_error
 
     reading = bar.add_task(f"Reading {name}", total=None)

@@ -12,7 +12,7 @@ from indexer.files.shapes import parse_thread_url
 from indexer.files.text import read_text
 from indexer.threads import Thread
 from knowledge.base import UserError
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 
 def read_fixes(folder: Path | None) -> Catalogue:

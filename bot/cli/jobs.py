@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.jobs import Jobs
+from bot.server.jobs import Jobs
 from bot.settings import Settings
 from knowledge.base import UserError
 

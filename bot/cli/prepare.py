@@ -6,7 +6,7 @@ from indexer.cases import Query
 from indexer.features.embedding import DEFAULT_MODEL
 from indexer.index import Index
 from indexer.storage.database import open_database
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 
 def command(ctx: typer.Context) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.backup import restore
+from bot.server.backup import restore
 
 
 def command(

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from bot.storage import open_index
+from bot.state.opening import open_index
 from indexer.cases import Match, Query, Scope
 from indexer.features.reports import read_clipped
 from indexer.files.records import json_records
@@ -16,8 +16,8 @@ from indexer.files.text import STDIN, read_text
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Text, Timestamp
 from knowledge.base import Frozen, UserError, describe_invalid
+from knowledge.catalogue.advice import advice
 from knowledge.report import Report
-from knowledge.rules.advice import advice
 from knowledge.text import normalise
 
 FIX_LINES = 3  # of an excerpt, so that ten results fit a terminal or two

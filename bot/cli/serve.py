@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from bot.logs import configure_logging
-from bot.service import serve
+from bot.server.logs import configure_logging
+from bot.server.process import serve
 from bot.settings import Settings
 
 # After each system call the event loop waits this long for a thread that is diagnosing. Python's default is 5 ms.

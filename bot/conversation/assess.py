@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from bot.citations import similar_cases
 from bot.conversation.assessment import Assessment
-from bot.conversation.orders import unanswered
+from bot.conversation.commands.pending import unanswered
 from bot.conversation.reporter import read_additions
 from bot.conversation.situation import Situation
 from bot.github import GitHub, Repository
@@ -15,7 +14,8 @@ from bot.github.errors import ignoring
 from bot.github.releases import Releases
 from bot.settings.conversation import ConversationSettings
 from bot.state.drafts import Draft
-from bot.triage import Options, examine, query_for
+from bot.triage.citations import similar_cases
+from bot.triage.pipeline import Options, examine, query_for
 from indexer.cases import Case, Match, Scope
 from indexer.index import Index
 from knowledge.report import Report

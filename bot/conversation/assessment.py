@@ -7,10 +7,10 @@ from functools import cached_property
 from bot.conversation import wording
 from bot.conversation.reporter import Additions
 from bot.conversation.situation import OurComment, Situation
-from bot.reply import render_similar
-from bot.reply.marker import Marker, digest
-from bot.reply.safety import fit
-from bot.triage import Options, Triage, conclude
+from bot.state.marker import Marker, digest
+from bot.triage.pipeline import Options, Triage, conclude
+from bot.triage.reply import render_similar
+from bot.triage.reply.safety import fit
 from indexer.cases import Match
 from indexer.threads import Thread
 from knowledge.diagnosis.results import Cause, Diagnosis

@@ -17,7 +17,7 @@ from bot.state.fix_files import FixFile, FixFiles
 from bot.teaching.trial import impossible_conditions
 from indexer.index import DEFAULT_CUTOFF
 from knowledge.base import Strict, UserError, describe_invalid
-from knowledge.rules.catalogue import MAX_FILES, Catalogue
+from knowledge.catalogue.fixes import MAX_FILES, Catalogue
 
 PATH = ".github/gpu-triage.toml"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bot.conversation.assessment import Assessment
-from bot.conversation.orders import is_withdrawn, standing
+from bot.conversation.commands.pending import is_withdrawn, standing
+from bot.conversation.effects import Effect, Label
 from bot.conversation.situation import Situation
-from bot.conversation.steps import Label, Step
-from bot.reply.marker import same_login
+from bot.state.marker import same_login
 
 
 def may_label(situation: Situation) -> bool:
@@ -41,7 +41,7 @@ def contemplated(situation: Situation, assessment: Assessment | None) -> list[La
     return [*(Label(name, present=False) for name in sorted(stale)), *(Label(name, present=True) for name in new)]
 
 
-def relabel(situation: Situation, assessment: Assessment | None) -> Iterator[Step]:
+def relabel(situation: Situation, assessment: Assessment | None) -> Iterator[Effect]:
     """A label is put on once in an issue's life, and taken off only if we put it on."""
     labellers = {name.casefold(): login for name, login in situation.labellers.items()}
     for change in contemplated(situation, assessment):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bot.conversation.orders import unconfirmed
+from bot.conversation.commands.pending import unconfirmed
 from bot.conversation.silence import why_silent
 from bot.conversation.situation import DONE, Situation
 from bot.github import Repository

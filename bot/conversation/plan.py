@@ -9,16 +9,16 @@ from typing import TypeGuard
 
 from bot.conversation import wording
 from bot.conversation.assessment import Assessment, Opinion
+from bot.conversation.commands.carry_out import obey
+from bot.conversation.commands.pending import is_withdrawn, pending, unanswered, why_ignore
+from bot.conversation.effects import Correct, Discard, Effect, Forget, MarkSolved, React, Say
 from bot.conversation.labels import may_label, relabel
-from bot.conversation.obey import obey
-from bot.conversation.orders import is_withdrawn, pending, unanswered, why_ignore
 from bot.conversation.publish import finish, publish, recorded
-from bot.conversation.review import hold, release, was_rejected, why_hold
+from bot.conversation.review.drafts import hold, release, was_rejected, why_hold
 from bot.conversation.silence import why_silent
 from bot.conversation.situation import OurComment, Situation
-from bot.conversation.steps import Correct, Discard, Forget, MarkSolved, React, Say, Step
-from bot.reply.marker import Marker
 from bot.state.journal import Entry
+from bot.state.marker import Marker
 
 # Silences that a draft outlasts: they end when the settings are mended, or when the command has run.
 _PASSING = ("invalid-settings", "diagnosis-requested")
@@ -33,7 +33,7 @@ def needs_assessment(situation: Situation) -> bool:
     )
 
 
-def plan(situation: Situation, assessment: Assessment | None) -> list[Step]:
+def plan(situation: Situation, assessment: Assessment | None) -> list[Effect]:
     """Where `needs_assessment`, None means that the report is too large to read."""
     commands = [step for remark in pending(situation) for step in obey(situation, remark, assessment)]
     unasked = [*_refusal(situation), *relabel(situation, assessment), *_reply(situation, assessment)]
@@ -43,11 +43,11 @@ def plan(situation: Situation, assessment: Assessment | None) -> list[Step]:
     return _rehearsed(steps) if situation.config.mode == "dry-run" else steps
 
 
-def _is_silence(step: Step) -> TypeGuard[Entry]:
+def _is_silence(step: Effect) -> TypeGuard[Entry]:
     return isinstance(step, Entry) and step.action == "silent"
 
 
-def _rehearsed(steps: list[Step]) -> list[Step]:
+def _rehearsed(steps: list[Effect]) -> list[Effect]:
     """What was to be said goes to the journal alone."""
     return [
         step.model_copy(update={"action": "dry-run"}) if isinstance(step, Entry) and not _is_silence(step) else step
@@ -56,14 +56,14 @@ def _rehearsed(steps: list[Step]) -> list[Step]:
     ]
 
 
-def _refusal(situation: Situation) -> Iterator[Step]:
+def _refusal(situation: Situation) -> Iterator[Effect]:
     """Only the latest comment's is logged, since the earlier ones' were in their turn."""
     latest = situation.talk.remarks[-1] if situation.talk.remarks else None
     if latest and latest.said.commands and (reason := why_ignore(situation, latest)) not in (None, "done"):
         yield situation.entry(action="silent", reason=reason)
 
 
-def _reply(situation: Situation, assessment: Assessment | None) -> Iterator[Step]:
+def _reply(situation: Situation, assessment: Assessment | None) -> Iterator[Effect]:
     current, draft = situation.talk.diagnosis, situation.open_draft
     if reason := why_silent(situation):
         yield from _silence(situation, reason)
@@ -87,14 +87,14 @@ def _reply(situation: Situation, assessment: Assessment | None) -> Iterator[Step
         yield from _speak(situation, opinion)
 
 
-def _silence(situation: Situation, reason: str | None) -> Iterator[Step]:
+def _silence(situation: Situation, reason: str | None) -> Iterator[Effect]:
     if situation.open_draft and reason not in _PASSING:
         yield Discard()
     problems = "\n".join(situation.config.problems) or None
     yield situation.entry(action="silent", automatic=True, reason=reason, reply=problems)
 
 
-def _follow_draft(situation: Situation) -> Iterator[Step]:
+def _follow_draft(situation: Situation) -> Iterator[Effect]:
     draft = situation.draft
     if draft and draft.state == "approved":
         yield from release(situation, draft.edited or draft.text, draft.marker, draft.version)
@@ -102,7 +102,7 @@ def _follow_draft(situation: Situation) -> Iterator[Step]:
         yield situation.entry(action="silent", automatic=True, reason="awaiting-review")
 
 
-def _speak(situation: Situation, opinion: Opinion) -> Iterator[Step]:
+def _speak(situation: Situation, opinion: Opinion) -> Iterator[Effect]:
     current, marker, likely = situation.talk.diagnosis, opinion.marker(situation), opinion.likely
     if current and likely and likely.id != current.marker.likely and _may_follow_up(situation, current):
         marker = marker.model_copy(update={"followed_up": True})

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bot.conversation.orders import orders_in, pending
+from bot.conversation.commands.pending import orders_in, pending
+from bot.conversation.effects import Delete, Discard, Edit, Effect, Label, React, Say
 from bot.conversation.situation import DONE, OurComment, Situation
-from bot.conversation.steps import Delete, Discard, Edit, Label, React, Say, Step
-from bot.reply.marker import Marker, digest, unstamp
 from bot.state.journal import Action, Entry
+from bot.state.marker import Marker, digest, unstamp
 
 
-def publish(situation: Situation, text: str, marker: Marker) -> Iterator[Step]:
+def publish(situation: Situation, text: str, marker: Marker) -> Iterator[Effect]:
     """Replaces the text of our diagnosis. It is a new comment if there is none, or if `marker` answers a command."""
     current = situation.talk.diagnosis
     yield from needs_info(situation, asks=marker.asks)
@@ -35,7 +35,7 @@ def recorded(situation: Situation, action: Action, text: str | None, marker: Mar
     return situation.entry(action=action, reply=text, **{"automatic": True, **about, **fields})
 
 
-def finish(situation: Situation) -> Iterator[Step]:
+def finish(situation: Situation) -> Iterator[Effect]:
     """What a crash or a late answer from GitHub left undone, or did twice."""
     talk, thread, draft = situation.talk, situation.thread, situation.draft
     if situation.config.mode == "dry-run":

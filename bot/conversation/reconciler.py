@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 from bot.conversation import labels
 from bot.conversation.assess import Assessor
+from bot.conversation.commands.pending import unanswered
 from bot.conversation.config import RepositoryConfig, load_config
-from bot.conversation.executor import Executor
-from bot.conversation.feedback import count_feedback
+from bot.conversation.effects import Say
+from bot.conversation.execute import Executor
 from bot.conversation.memory import Memory, ServerMemory
 from bot.conversation.observe import Observer
-from bot.conversation.orders import unanswered
 from bot.conversation.plan import needs_assessment, plan
+from bot.conversation.review.feedback import count_feedback
 from bot.conversation.silence import why_silent
 from bot.conversation.situation import Conversation, Settled, Situation
-from bot.conversation.steps import Say
 from bot.github import GitHub, NotInstalled, Repository, ThreadGone, ThreadMoved
 from bot.github.errors import ignoring
 from bot.github.releases import Releases

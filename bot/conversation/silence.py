@@ -3,7 +3,7 @@
 Learning of another maintainer or reaction only ever adds a reason. `observe` relies on that to stop asking GitHub.
 """
 
-from bot.conversation.orders import is_withdrawn, standing, unanswered
+from bot.conversation.commands.pending import is_withdrawn, standing, unanswered
 from bot.conversation.reporter import says_solved
 from bot.conversation.situation import OurComment, Situation
 from indexer.threads import Comment

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from bot.conversation.commands import Said, parse
+from bot.conversation.commands.parse import Said, parse
 from bot.conversation.config import RepositoryConfig
-from bot.reply.marker import Marker, digest, read_marker, same_login, unstamp
 from bot.state.drafts import Draft
 from bot.state.journal import Entry
+from bot.state.marker import Marker, digest, read_marker, same_login, unstamp
 from indexer.threads import Comment, Post, Thread, ThreadRef
 from knowledge.diagnosis.results import Outcome
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from bot.reply.safety import code, link, plain
+from bot.triage.reply.safety import code, link, plain
 from indexer.threads import Comment
 from knowledge.diagnosis.results import Cause
 from knowledge.text import MAX_REPORT_CHARS

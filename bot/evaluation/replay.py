@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from bot.citations import similar_cases
-from bot.triage import Options, cited_cases, conclude, examine, query_for
+from bot.triage.citations import similar_cases
+from bot.triage.pipeline import Options, cited_cases, conclude, examine, query_for
 from indexer.cases import Match, Scope
 from indexer.cores import mapper_for
 from indexer.index import Index

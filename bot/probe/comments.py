@@ -6,7 +6,7 @@ from bot.probe.artifact import Trial
 from bot.probe.machines import Condition, Machine, compare
 from bot.probe.plan import Plan
 from bot.probe.verdict import Verdict, describe
-from bot.reply.safety import fenced, fit, link, plain
+from bot.triage.reply.safety import fenced, fit, link, plain
 from knowledge.redaction import redact
 
 _MOST_FINDINGS = 8  # lines a check: a machine can have dozens of libraries

@@ -10,9 +10,9 @@ from bot.probe.dispatch import Dispatch
 from bot.probe.plan import NoProbe, make_plan
 from bot.probe.store import ProbeRecord, ProbeStore
 from bot.probe.verdict import Verdict, inconclusive
-from bot.reply.marker import Marker, read_marker, stamp
 from bot.settings.probe import ProbeSettings
-from bot.triage import Triage
+from bot.state.marker import Marker, read_marker, stamp
+from bot.triage.pipeline import Triage
 from indexer.index import Index
 from indexer.threads import ThreadRef
 from knowledge.diagnosis.results import Outcome

@@ -7,12 +7,12 @@ from pydantic import model_validator
 
 from bot.settings.probe import Runner
 from knowledge.base import Frozen
+from knowledge.catalogue.scene import Scene
 from knowledge.platforms import find_platform, identify, platforms
 from knowledge.platforms.builds import numbers
 from knowledge.platforms.facts import read_setup
 from knowledge.platforms.interface import Platform
 from knowledge.probe import ProbeResult
-from knowledge.rules.scene import Scene
 
 Aspect = Literal["GPU model", "compute capability", "GPU count", "driver", "system", "build"]
 

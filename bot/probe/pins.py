@@ -3,12 +3,12 @@
 import re
 
 from bot.probe.runner import OTHER_EXTRAS, PIN
+from knowledge.catalogue.scene import Scene
 from knowledge.platforms.builds import release
 from knowledge.platforms.facts import read_setup
 from knowledge.platforms.interface import Platform
 from knowledge.platforms.solver import nearest
 from knowledge.report import Fact
-from knowledge.rules.scene import Scene
 
 COVERED = ("ok", "jit")  # the results of the `kernels` rule with which a build runs on a GPU
 _UNRELEASED = re.compile(r"[.-]?dev|[ab]\d|rc\d|\+git|\+[0-9a-f]{7}")

@@ -9,16 +9,16 @@ from bot.probe.causes import method_for, methods
 from bot.probe.machines import Aspect, Machine, closest
 from bot.probe.pins import COVERED, framework_pin, pin, remedy_pin, stated_pin
 from bot.probe.runner import CHECK_NAME
-from bot.reply.safety import code, link
 from bot.settings.probe import ProbeSettings, Runner
-from bot.triage import Triage
+from bot.triage.pipeline import Triage
+from bot.triage.reply.safety import code, link
 from knowledge.base import Frozen
+from knowledge.catalogue.fixes import Catalogue
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.results import Cause
 from knowledge.platforms import find_platform, platforms
 from knowledge.platforms.builds import FRAMEWORKS, numbers
 from knowledge.probe import CheckName
-from knowledge.rules.catalogue import Catalogue
-from knowledge.rules.scene import Scene
 
 # These show what the runner is, and that it works.
 BASELINE: tuple[CheckName, ...] = ("driver", "devices", "kernel")

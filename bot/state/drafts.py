@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 from sqlalchemy import ColumnElement, Engine, Update, case, delete, func, select, update
 
-from bot.reply.marker import Marker, digest
+from bot.state.marker import Marker, digest
 from bot.state.tables import drafts, of_thread, storable
 from indexer.storage.database import dialect_insert
 from indexer.threads import ThreadRef

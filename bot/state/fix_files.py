@@ -9,7 +9,7 @@ from sqlalchemy import Engine, delete, select
 from bot.state.tables import fix_files, storable
 from indexer.storage.database import upsert
 from knowledge.base import UserError
-from knowledge.rules.catalogue import Fix, read_fix
+from knowledge.catalogue.fixes import Fix, read_fix
 
 
 class FixFile(NamedTuple):

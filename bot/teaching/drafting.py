@@ -9,16 +9,16 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markdown_it import MarkdownIt
 
-from bot.reply import safety
-from bot.triage import Options, examine
+from bot.triage.pipeline import Options, examine
+from bot.triage.reply import safety
 from indexer.cases import Resolution
 from indexer.threads import Thread
 from knowledge.base import UserError
+from knowledge.catalogue.fixes import Catalogue
+from knowledge.catalogue.phrases import MAX_GAPS, Text
 from knowledge.diagnosis.examples import failures
 from knowledge.redaction import redact
 from knowledge.report import Report
-from knowledge.rules.catalogue import Catalogue
-from knowledge.rules.phrases import MAX_GAPS, Text
 
 _MOST_WORDS = 14  # a message's own words come first; hints and lists of values follow
 _LONGEST_PHRASE = 200

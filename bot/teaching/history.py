@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from bot.triage import Options, Triage, conclude, diagnose_with, examine
+from bot.triage.pipeline import Options, Triage, conclude, diagnose_with, examine
 from indexer.threads import Thread
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.text import InputTooLarge
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from knowledge.catalogue.fixes import Catalogue, Fix
 from knowledge.diagnosis.examples import failures
-from knowledge.rules.catalogue import Catalogue, Fix
 
 
 class Tested(NamedTuple):

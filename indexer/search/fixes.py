@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from indexer.features.embedding import Embedder
 from indexer.features.summary import summarise
+from knowledge.catalogue.fixes import Catalogue, Fix
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis import diagnose
 from knowledge.diagnosis.resemblance import fix_resemblances
 from knowledge.platforms.error_codes import canonical, lookup
 from knowledge.report import Report
-from knowledge.rules.catalogue import Catalogue, Fix
-from knowledge.rules.scene import Scene
 
 WEIGHTS = Path(str(files("indexer.search") / "fixes.json"))  # `python -m benchmarks.quality THREADS typed` fits them
 FEATURES = ("diagnosis", "closest", "overall", "wording")

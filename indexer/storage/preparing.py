@@ -9,8 +9,8 @@ from indexer.features.tags import tags_of
 from indexer.storage.keys import short_hash
 from indexer.storage.values import bounded, seconds, storable
 from indexer.threads import Thread
+from knowledge.catalogue.fixes import Fix
 from knowledge.report import Report
-from knowledge.rules.catalogue import Fix
 
 # Raise it when reading, summaries or terms change: the next `index` then reads every thread again.
 RECIPE = 2

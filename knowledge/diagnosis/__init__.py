@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
+from knowledge.catalogue.fixes import Catalogue
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.match import match
 from knowledge.diagnosis.results import Diagnosis, Outcome
 from knowledge.diagnosis.score import Weights, score
 from knowledge.diagnosis.select import select
 from knowledge.report import Report
-from knowledge.rules.catalogue import Catalogue
-from knowledge.rules.scene import Scene
 
 __all__ = ["diagnose"]
 

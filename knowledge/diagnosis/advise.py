@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.rules.catalogue import Fix, Remedy
-from knowledge.rules.conditions import hold
-from knowledge.rules.scene import Scene
-from knowledge.rules.steps import Step
-from knowledge.rules.vague import vague
+from knowledge.catalogue.conditions import hold
+from knowledge.catalogue.fixes import Fix, Remedy
+from knowledge.catalogue.scene import Scene
+from knowledge.catalogue.steps import Step
+from knowledge.catalogue.vague import vague
 
 # A command that only sets variables or flags, and each of them with its value.
 _SETTINGS = re.compile(r"(?:export|--)[\w .:=,-]+")

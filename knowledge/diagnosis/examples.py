@@ -1,12 +1,12 @@
 """Runs the examples of a fix file."""
 
+from knowledge.catalogue.fixes import Catalogue, Example, Fix
+from knowledge.catalogue.scene import Scene
+from knowledge.catalogue.steps import STEPS_SHOWN
 from knowledge.diagnosis import diagnose
 from knowledge.diagnosis.match import match
 from knowledge.reading import read_report
 from knowledge.report import Report
-from knowledge.rules.catalogue import Catalogue, Example, Fix
-from knowledge.rules.scene import Scene
-from knowledge.rules.steps import STEPS_SHOWN
 
 
 def report_of(example: Example) -> Report:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from knowledge.catalogue.conditions import FACTS
+from knowledge.catalogue.scene import Scene
+from knowledge.catalogue.vague import vague
 from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Suspect
 from knowledge.diagnosis.resemblance import resemblances
-from knowledge.rules.conditions import FACTS
-from knowledge.rules.scene import Scene
-from knowledge.rules.vague import vague
 
 # The weight of each feature of a suspect before fitting. Together they make a written 4 an even chance.
 PRIORS = {

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from knowledge.catalogue.conditions import fill, hold
+from knowledge.catalogue.fixes import Catalogue, Fix, Sign
+from knowledge.catalogue.phrases import Phrases, Text, Texts
+from knowledge.catalogue.scene import BROKEN, Scene
 from knowledge.diagnosis.results import Fired, Outcome
-from knowledge.rules.catalogue import Catalogue, Fix, Sign
-from knowledge.rules.conditions import fill, hold
-from knowledge.rules.phrases import Phrases, Text, Texts
-from knowledge.rules.scene import BROKEN, Scene
 
 MOST_SUPPORT = 5  # however many clues pile up, they cannot lift a vague error above a message that names its cause
 NAMES_ITS_CAUSE = 8  # the weight of such a message

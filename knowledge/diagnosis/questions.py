@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from knowledge.catalogue.fixes import Topic
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.results import Question
 from knowledge.platforms import find_platform
 from knowledge.platforms.builds import FRAMEWORKS
-from knowledge.rules.catalogue import Topic
-from knowledge.rules.scene import Scene
 
 MAX_QUESTIONS = 2
 SCREENSHOT = Question(fact="traceback", text="Could you paste the error as text? It cannot be read from a screenshot.")

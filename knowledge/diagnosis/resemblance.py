@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from knowledge.rules.catalogue import Catalogue, Fix
-from knowledge.rules.phrases import shared_sets
-from knowledge.rules.scene import Scene
+from knowledge.catalogue.fixes import Catalogue, Fix
+from knowledge.catalogue.phrases import shared_sets
+from knowledge.catalogue.scene import Scene
 
 _WORD = re.compile(r"([a-z]{2,5})[a-z]*|(?=([ぁ-鿿]{2}))")  # five letters stand for all forms of a word
 _UNKNOWN_WEIGHT = 3.0  # of a term that no fix has, which makes a report less like all of them

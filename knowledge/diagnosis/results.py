@@ -3,12 +3,16 @@
 from typing import Literal
 
 from knowledge.base import Frozen
+from knowledge.catalogue.steps import Step
 from knowledge.probe import CheckName
-from knowledge.rules.steps import Step
 
 GUESS = 0.15  # the probability from which a cause is named to someone who asked
 
 Outcome = Literal["confirmed", "refuted", "inconclusive"]
+# What makes a diagnosis more than a judgement.
+Proof = Literal["tables", "message", "memory", "own-fix", "probe", "missing-fact"]
+# What the report holds against telling it all the same.
+Objection = Literal["regression", "own-example", "solved", "no-step"]
 
 
 class Fired(Frozen):
@@ -49,6 +53,8 @@ class Diagnosis(Frozen):
     ruled_out: tuple[str, ...] = ()  # sentences on what was checked and is fine
     next_steps: tuple[Step, ...] = ()  # for failures in the report that none of the causes explains
     silence: str | None = None  # a kebab-case reason why this is not worth an unasked reply
+    proof: Proof | None = None  # of all that a reply would say
+    objection: Objection | None = None
     no_failure: float = 0.0  # the probability that the report shows no GPU failure
     refuted: tuple[Fired, ...] = ()  # the refutations of fixes whose symptoms the report shows
     decision: str = ""  # a sentence on why it speaks or does not

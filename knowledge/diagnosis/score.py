@@ -9,9 +9,9 @@ from functools import cache
 from importlib.resources import files
 
 from knowledge.base import Frozen
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis import features
 from knowledge.diagnosis.match import Evidence, Suspect
-from knowledge.rules.scene import Scene
 
 NO_FAILURE = "none"
 UNSIGNED = -3.0  # every cause's log-odds against no failure, before any sign or fitted weight

@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from knowledge.catalogue.fixes import Topic, message_codes
+from knowledge.catalogue.phrases import Text
+from knowledge.catalogue.scene import Scene
+from knowledge.catalogue.vague import vague
 from knowledge.diagnosis import questions
 from knowledge.diagnosis.advise import fitted_remedies, fitted_steps, logging_steps
 from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Evidence, Suspect
@@ -11,10 +15,6 @@ from knowledge.diagnosis.results import Cause, Diagnosis, Question
 from knowledge.diagnosis.score import Chances
 from knowledge.platforms import find_platform
 from knowledge.reading.prose.intent import is_request
-from knowledge.rules.catalogue import Topic, message_codes
-from knowledge.rules.phrases import Text
-from knowledge.rules.scene import Scene
-from knowledge.rules.vague import vague
 
 MAX_CAUSES = 3
 # Thresholds on the model's probabilities.

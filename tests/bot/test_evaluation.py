@@ -7,7 +7,7 @@ import pytest
 from bot.conversation.config import SettingsFile
 from bot.evaluation import History, Replayed, summarise
 from bot.evaluation.replay import CUTOFFS
-from bot.triage import Options
+from bot.triage.pipeline import Options
 from indexer import cores
 from indexer.cases import Query
 from indexer.features.model.exported import Exported
@@ -120,6 +120,6 @@ def test_other_processes_store_and_replay_what_one_process_does(index, tmp_path,
     alone = outcome(Index(open_database(f"sqlite:///{tmp_path / 'alone.sqlite'}")))
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(cores, "MANY", 1)
-    for module in "indexer.features.reports", "bot.triage":
+    for module in "indexer.features.reports", "bot.triage.pipeline":
         monkeypatch.setattr(f"{module}.read_report", lambda *_, **__: pytest.fail("read in this process"))
     assert outcome(index) == alone

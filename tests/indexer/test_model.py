@@ -26,7 +26,7 @@ from indexer.features.model.exported import (
 )
 from indexer.features.summary import summarise
 from indexer.search.fixes import FixSearch
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 from tests.examples import ISSUE, ROOT, example_threads
 from tests.server import wait_for
 

@@ -7,7 +7,7 @@ from indexer.index import DEFAULT_CUTOFF, Index
 from indexer.search.ranking import SURE
 from indexer.storage.database import open_database
 from indexer.threads import Thread
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 from tests.indexer.corpus import PROBLEMS, REPOSITORY, everyday, numbers, solved, thread
 
 SECRET = "example/secret"

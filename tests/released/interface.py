@@ -7,16 +7,16 @@ from typing import get_args
 from aiohttp import web
 
 from bot.cli import COMMANDS, LazyCommands
-from bot.conversation.commands import Verb
+from bot.conversation.commands.parse import Verb
 from bot.conversation.config import SettingsFile
-from bot.reply.marker import Marker
+from bot.server.web import site
+from bot.server.web.site.api.openapi import document
+from bot.server.web.site.api.routes import OPERATIONS
 from bot.settings import Settings
-from bot.triage import TriageSummary
-from bot.web import site
-from bot.web.site.api.openapi import document
-from bot.web.site.api.routes import OPERATIONS
+from bot.state.marker import Marker
+from bot.triage.pipeline import TriageSummary
 from indexer.cases import Case
-from knowledge.rules.catalogue import Catalogue, Fix
+from knowledge.catalogue.fixes import Catalogue, Fix
 
 
 def flags(command, path):

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from bot.backup import restore
-from bot.jobs.queue import Jobs
 from bot.probe.store import ProbeStore
+from bot.server.backup import restore
+from bot.server.jobs.queue import Jobs
 from bot.settings import Settings
 from bot.state.drafts import Drafts
 from bot.state.feedback import FeedbackStore
 from bot.state.fix_files import FixFiles
 from bot.state.journal import Journal
+from bot.state.opening import open_index
 from bot.state.sign_outs import SignOuts
 from bot.state.watchlist import Watchlist
-from bot.storage import open_index
 from indexer.cases import Query, Scope
 from tests.examples import example_threads
 

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from bot.conversation.config import SettingsFile
-from bot.reply.marker import read_marker, unstamp
+from bot.state.marker import read_marker, unstamp
 from indexer.threads import Comment
 from tests.released.interface import interface
 

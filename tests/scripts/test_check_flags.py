@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from knowledge.rules.catalogue import Catalogue, read_fix
+from knowledge.catalogue.fixes import Catalogue, read_fix
 from scripts.check_flags import advised, check
 from tests.scripts.packages import wheel
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from knowledge.catalogue.fixes import Catalogue, Remedy
 from knowledge.platforms.recommend import TypedMachine
-from knowledge.rules.catalogue import Catalogue, Remedy
 from scripts.check_installs import Resolver, check_all, summary
 from scripts.install_commands import Install, from_fixes, from_solver
 from tests.ports import free_port

@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge.rules.catalogue import Catalogue, read_fix
+from knowledge.catalogue.fixes import Catalogue, read_fix
 from scripts import list_messages
 from scripts.check_messages import check, main, sign_quotes
 from scripts.verdicts import report

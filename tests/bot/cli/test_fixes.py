@@ -15,14 +15,14 @@ from bot.cli import app
 from bot.settings import Settings
 from bot.state.feedback import Feedback, FeedbackStore
 from bot.state.journal import Journal
-from bot.storage import open_index
+from bot.state.opening import open_index
 from bot.teaching.drafting import draft_fix
 from bot.teaching.trial import run_examples
-from bot.triage import Options, triage
+from bot.triage.pipeline import Options, triage
 from indexer.cases import Resolution
 from indexer.threads import Thread
 from knowledge.base import UserError
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 from tests.bot.conversation.reports import CLEAR, FIX, TITLE, UNRELATED
 
 EXAMPLE = '\n[[examples]]\nreport = """Stops\nfused kernel fault\nThe cache is stale."""\n'

@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from bot.conversation.config import PATH
-from bot.reply.marker import unstamp
-from bot.triage import Options, triage
+from bot.state.marker import unstamp
+from bot.triage.pipeline import Options, triage
 from indexer.threads import Thread
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 
 FIX = """
 title = "Stale fused kernels"

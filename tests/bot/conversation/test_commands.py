@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.conversation import wording
-from bot.conversation.commands import Command, parse
+from bot.conversation.commands.parse import Command, parse
 
 LINK = "https://github.com/example/project/issues/7#issuecomment-12"
 

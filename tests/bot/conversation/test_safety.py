@@ -1,7 +1,7 @@
 import pytest
 
 from bot.conversation import wording
-from bot.reply.marker import Marker, read_marker, stamp, unstamp
+from bot.state.marker import Marker, read_marker, stamp, unstamp
 from indexer.cases import Scope
 from indexer.threads import Comment, User
 from tests.bot.conversation.reports import CLEAR, DECISIVE, DRIVER, TITLE, VAGUE, configure, reply_to, said

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from bot import triage
 from bot.conversation import wording
 from bot.github import GitHubError
 from bot.state.journal import Journal
+from bot.triage import pipeline as triage
 from tests.bot.conversation.reports import CLEAR, DECISIVE, DRIVER, FIX, TITLE, VAGUE, configure, reply_to, said
 from tests.bot.conversation.test_safety import solved_in
 

@@ -10,7 +10,7 @@ from bot.probe.artifact import Trial
 from bot.probe.plan import make_plan
 from bot.probe.source import script_text, write_runner_files
 from bot.settings.probe import ProbeSettings
-from bot.triage import Options, triage
+from bot.triage.pipeline import Options, triage
 from indexer.threads import Thread
 from knowledge.probe import ProbeResult
 from tests.fake_github.actions import zipped

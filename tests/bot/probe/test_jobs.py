@@ -9,18 +9,18 @@ from types import SimpleNamespace
 import pytest
 from dbos import DBOS
 
-from bot.jobs import Jobs
-from bot.jobs.kinds import ProbePoll
-from bot.jobs.polls import poll
-from bot.jobs.runtime import runtime
-from bot.jobs.worker import Worker
-from bot.metrics import Metrics
 from bot.probe import Probes
 from bot.probe.plan import NoProbe
 from bot.probe.store import ProbeStore
+from bot.server.jobs import Jobs
+from bot.server.jobs.kinds import ProbePoll
+from bot.server.jobs.polls import poll
+from bot.server.jobs.runtime import runtime
+from bot.server.jobs.worker import Worker
+from bot.server.metrics import Metrics
 from indexer.storage.database import open_database
-from tests.bot.jobs.waiting import settled
 from tests.bot.probe.scenes import NEW_GPU, confirming_artifact, diagnosed, options, planned, runners_repository
+from tests.bot.server.jobs.waiting import settled
 from tests.fake_github.actions import Actions, Run, zipped
 
 

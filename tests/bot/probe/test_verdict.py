@@ -3,7 +3,7 @@ import pytest
 from bot.probe.artifact import Trial
 from bot.probe.comments import render_verdict
 from bot.probe.verdict import judge
-from knowledge.rules.catalogue import Catalogue
+from knowledge.catalogue.fixes import Catalogue
 from tests.bot.probe.scenes import (
     ILLEGAL_ACCESS,
     MACHINE,

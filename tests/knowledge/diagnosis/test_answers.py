@@ -5,9 +5,9 @@ from typing import get_args
 import pytest
 
 from knowledge import read_report
+from knowledge.catalogue.fixes import Topic
+from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.questions import choose
-from knowledge.rules.catalogue import Topic
-from knowledge.rules.scene import Scene
 from tests.knowledge.reading.samples import NVIDIA_SMI, environment
 
 NVCC = "nvcc: NVIDIA (R) Cuda compiler driver\nCuda compilation tools, release 12.4, V12.4.131"

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.diagnosis import diagnose
 from knowledge.reading import read_report
 from knowledge.report import Fact
-from knowledge.rules.catalogue import Catalogue
 from tests.knowledge.diagnosis.helpers import advice, asked, diagnosed, ids, likely, named
 
 BLAS = (

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from packaging.version import Version
 
 from knowledge.base import UserError
+from knowledge.catalogue.scene import Scene
 from knowledge.platforms import platforms
 from knowledge.platforms.builds import PACKAGES
 from knowledge.platforms.recommend import TypedMachine
 from knowledge.reading import read_report
-from knowledge.rules.scene import Scene
 from knowledge.tables import rows
 
 TORCH_INDEX = "--index-url https://download.pytorch.org/whl"

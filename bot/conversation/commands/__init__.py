@@ -1,0 +1,1 @@
+"""Maintainers' `/diagnose` commands: finding them, telling which are still to run, and planning each."""

@@ -1,0 +1,1 @@
+"""What waits for a maintainer, and how replies were received."""

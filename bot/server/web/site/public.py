@@ -1,0 +1,133 @@
+"""Every read that an anonymous visitor causes. Each uses the public scope, which leaves private repositories out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.server.web.site import meanings
+from bot.server.web.site.api.models import MAX_OFFSET, SearchRequest
+from bot.server.web.site.context import Site
+from bot.server.web.site.meanings import Meaning
+from bot.server.web.site.refusal import Refusal
+from bot.state.fix_files import FixFiles
+from bot.triage.pipeline import Options, Triage, conclude, examine, query_for, triage
+from indexer.cases import Case, Match, Query, Scope
+from indexer.search.fixes import FixMatch, is_short
+from indexer.threads import Thread
+from knowledge.catalogue.fixes import Catalogue, Fix, Sign
+from knowledge.platforms import error_codes
+from knowledge.reading import read_report
+from knowledge.report import Report
+
+PUBLIC = Scope()
+THREAD = re.compile(r"([\w.-]+/[\w.-]+)?#([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class Found:
+    matches: list[Match]
+    more: bool
+    codes: tuple[Meaning, ...] = ()  # the errors that the query names, or the first that it quotes
+    errors: tuple[str, ...] = ()  # the codes in it
+    fixes: Sequence[FixMatch] = ()  # no filter applies to these
+
+
+def scope(repository: str = "") -> Scope:
+    return Scope(repositories=frozenset({repository})) if repository else PUBLIC
+
+
+def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found:
+    """With `one_list`, the known fixes take the first places that `offset` and `limit` count."""
+    text = asked.q.strip()
+    if is_short(text) and (thread := THREAD.fullmatch(text)):
+        where = scope(thread[1] or asked.repository)
+        cases = site.index.store.cases(where, number=int(thread[2]), limit=asked.limit + 1, offset=asked.offset)
+        matches = [Match(case=case, score=1, reasons=("Has this number",)) for case in cases]
+        return Found(matches[: asked.limit], more=len(matches) > asked.limit)
+    named = meanings.lookup(text)
+    # Few reports print an error's number, so a number is also searched as the errors that it can mean.
+    numbered = [error.code for error in named] if meanings.numbered(text) else []
+    title, body = (text, "\n".join(numbered)) if is_short(text) else ("", text)
+    report = read_report(title, body)
+    # HIP has a twin of many of CUDA's errors. Naming both would make the query AMD's.
+    fixes = closest_fixes(site, read_report(numbered[0], "") if numbered else report) if text else []
+    taken = len(fixes) if one_list else 0
+    start, end = max(0, asked.offset - taken), asked.offset + asked.limit - taken
+    room = max(0, end - start)
+    query = Query(
+        title=title,
+        body=body,
+        scope=scope(asked.repository),
+        solved_only=asked.solved,
+        gpu=asked.gpu or None,
+        cuda=asked.cuda or None,
+        framework=asked.framework or None,
+        related_only=True,
+        limit=room + 1,
+        offset=start,
+    )
+    matches = site.index.search(query, report=report)
+    errors = tuple(error.code for error in report.errors)
+    return Found(
+        matches[:room],
+        more=(end < 0 or len(matches) > room) and asked.offset + asked.limit <= MAX_OFFSET,
+        codes=named or next(map(meanings.lookup, errors), ()),
+        errors=errors,
+        fixes=fixes,
+    )
+
+
+def closest_fixes(site: Site, report: Report) -> list[FixMatch]:
+    return site.index.known_fixes().search(report)
+
+
+def diagnose(site: Site, title: str, body: str) -> Triage:
+    options = Options(scope=PUBLIC, public_url=site.settings.public_url)
+    return triage(Thread(title=title, body=body), index=site.index, options=options)
+
+
+def consult(site: Site, title: str, body: str, answers: Sequence[str]) -> Triage:
+    """A diagnosis that someone asked for. Its reply leaves the questions out, since the page has a box for each."""
+    thread = Thread(title=title, body=body)
+    options = Options(scope=PUBLIC, public_url=site.settings.public_url, asked=True)
+    report, diagnosis = examine(thread, options, answers)
+    matches = site.index.search(query_for(thread, PUBLIC, answers), report=report)
+    result = conclude(thread, report, diagnosis.model_copy(update={"questions": ()}), matches, options)
+    return result.model_copy(update={"diagnosis": diagnosis.on_request()})
+
+
+def case(site: Site, case_id: str) -> Case:
+    """A private case is refused in the same words as one that never was."""
+    found = site.index.store.case(case_id, PUBLIC)
+    if found is None or found.kind == "fix":
+        raise Refusal(404, "There is no public case with this ID.")
+    return found
+
+
+def fix(name: str) -> Fix:
+    if (found := Catalogue.builtin().get(name)) is None:
+        raise Refusal(404, "There is no built-in known fix with this name.")
+    return found
+
+
+def own_fixes(site: Site, repository: str | None = None) -> dict[str, dict[str, Fix]]:
+    """The public projects' own fixes, by repository and name."""
+    return FixFiles(site.journal.engine).fixes(repository)
+
+
+def fixes_for(code: str) -> list[Fix]:
+    """The known fixes that can explain an error, in either of its spellings. The likeliest first."""
+    wanted = error_codes.canonical(code)
+    signs = [(sign, fix) for fix in Catalogue.builtin().fixes for sign in fix.symptoms]
+    signs = [(sign, fix) for sign, fix in signs if wanted in map(error_codes.canonical, sign.errors)]
+    return list({fix.name: fix for _, fix in sorted(signs, key=lambda pair: _rank(pair[0]))}.values())
+
+
+def errors_of(fix: Fix) -> list[str]:
+    """The errors that a cause shows up as, the most typical first."""
+    return list(dict.fromkeys(code for sign in sorted(fix.symptoms, key=_rank) for code in sign.errors))
+
+
+def _rank(sign: Sign) -> tuple[bool, int]:
+    """With no report to test, a sign that needs only the code outranks a heavier one that needs more."""
+    return bool(sign.says or sign.when), -sign.weight

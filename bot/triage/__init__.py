@@ -1,0 +1,1 @@
+"""The one pipeline from a thread to a reply, which every interface calls."""

@@ -1,0 +1,27 @@
+"""Errors and log lines that say little on their own, from `data/vague.toml`."""
+
+import tomllib
+from functools import cache
+
+from knowledge.base import Strict
+from knowledge.catalogue.phrases import Phrases
+from knowledge.tables import read_data
+
+
+class Logging(Strict):
+    errors: frozenset[str]
+    tried: Phrases
+    text: str
+    command: str
+
+
+class Vague(Strict):
+    follow_on: frozenset[str]
+    start_up: tuple[str, ...]
+    advice: tuple[str, ...]
+    logging: tuple[Logging, ...]
+
+
+@cache
+def vague() -> Vague:
+    return Vague.model_validate(tomllib.loads(read_data("vague.toml")))

@@ -1,0 +1,126 @@
+"""The pages for drafts and feedback, over the database of a reconciler that talks to the fake GitHub."""
+
+import json
+
+import pytest
+
+from bot.conversation import wording
+from tests.bot.conversation.reports import CLEAR, DECISIVE, TITLE, VAGUE, configure, reply_to, said
+from tests.bot.server.site.corpus import ATTACK
+
+ONE = "/maintainers/drafts/example/project/1"
+
+
+class Maintainer:
+    def __init__(self, site):
+        self.site, self.cookie = site, site.sign_in()
+
+    def read(self, path=ONE, **query):
+        return self.site.get(path, self.cookie, **query)
+
+    def form(self):
+        return {field["name"]: field["value"] for field in self.read().page.all("input")}
+
+    def decide(self, decision, form=None, **more):
+        return self.site.submit(ONE, self.cookie, **(form or self.form()) | more, decision=decision)
+
+
+@pytest.fixture
+def maintainer(index, serve):
+    site = serve(index, engine=index.engine)
+    site.jobs.create_tables()
+    return Maintainer(site)
+
+
+@pytest.fixture
+async def issue(bot, project):
+    configure(project, mode="review", cutoff=1)
+    await bot(issue := project.issue(ATTACK, VAGUE))
+    return issue
+
+
+async def test_two_clicks_queue_one_job_which_posts_the_draft(bot, issue, maintainer):
+    listing = maintainer.read("/maintainers/drafts").page
+    listing.assert_inert()
+    assert ATTACK in listing.text and "Drafts 1" in listing.text and "Rebuild them." in listing.text
+    form = maintainer.form()
+    assert [maintainer.decide("approve", form).status for _ in range(2)] == [303, 303]
+    assert [job.ref for job in maintainer.site.run(maintainer.site.jobs.unfinished()).values()] == [issue.ref]
+    assert "Refresh" in maintainer.read().headers
+    await bot(issue)
+    assert said(issue) == [reply_to(VAGUE, title=ATTACK)]
+    assert maintainer.decide("approve", form).status == 303
+    assert "Posted." in maintainer.read().page.text
+
+
+async def test_a_page_that_shows_an_old_draft_decides_nothing_and_keeps_the_wording(bot, issue, maintainer):
+    old = maintainer.form()
+    issue.comment(DECISIVE, "reporter")
+    await bot(issue)
+    for decision in ("reject", "approve", "edit"):
+        maintainer.decide(decision, old, text="In my words.")
+    await bot(issue)
+    shown = maintainer.read().page.text
+    assert all(words in shown for words in ("The thread has changed", "Likely cause", "In my words."))
+    assert said(issue) == []
+
+
+async def test_approving_posts_what_was_just_typed_and_not_the_wording_of_an_earlier_draft(bot, issue, maintainer):
+    maintainer.decide("approve", text="In my words.")
+    issue.comment(DECISIVE, "reporter")
+    await bot(issue)
+    assert "In my words." in maintainer.read().page.text
+    maintainer.decide("approve", text="In my words.")  # as the form now holds them
+    await bot(issue)
+    assert said(issue) == [reply_to(VAGUE, DECISIVE, title=ATTACK)]
+
+
+async def test_the_page_says_why_an_approved_draft_was_dropped(bot, issue, maintainer):
+    maintainer.decide("approve")
+    issue.close()
+    await bot(issue)
+    assert "nothing was posted: the thread is closed." in maintainer.read().page.text
+
+
+async def test_bad_forms_are_refused(issue, maintainer):
+    assert maintainer.decide("approve", key="").status == 403
+    assert maintainer.decide("publish").status == 400
+    assert maintainer.decide("edit", text=" \r\n").status == 400
+    assert maintainer.decide("edit", text="x" * 65_000).status == 413
+    assert maintainer.read("/maintainers/drafts/example/project/2").status == 404
+    assert maintainer.read(f"/maintainers/drafts/example/project/{10**30}").status == 404
+    assert "Approve" in maintainer.read().page.text
+
+
+async def test_feedback_goes_by_title_and_corrections_download_as_labels(bot, project, issue, maintainer):
+    maintainer.decide("reject")
+    assert "Rejected." in maintainer.read().page.text
+    helped, wrong = project.issue(TITLE, CLEAR), project.issue(TITLE, VAGUE)
+    for thread, words in (
+        (helped, ("That fixed it, thanks!", "reporter")),
+        (wrong, ("/diagnose wrong out-of-memory",)),
+    ):
+        for comment in (("/diagnose approve",), words):
+            thread.comment(*comment)
+            await bot(thread)
+    assert said(wrong) == [wording.CALLED_WRONG]
+    page = maintainer.read("/maintainers/feedback").page
+    assert "Stale fused kernels stale-kernels 2 1 1 2 1" in page.text
+    assert page.links("fixes/") == ["../fixes/example/project/stale-kernels"]
+    label = {
+        "url": wrong.url,
+        "tracker": "example__project",
+        "failure": True,
+        "causes": ["out-of-memory"],
+        "sure": True,
+    }
+    assert json.loads(maintainer.read("/maintainers/corrections.jsonl").body) == label
+    assert maintainer.read("/maintainers/corrections.jsonl", repository="other/project").body == ""
+
+
+@pytest.mark.parametrize("private", [False, True])
+async def test_a_reply_links_to_the_page_of_a_public_projects_own_fix(start_bot, project, maintainer, private):
+    project.private, path = private, "/fixes/example/project/stale-kernels"
+    await (await start_bot(public_url="https://kb.example.org"))(issue := project.issue(TITLE, CLEAR))
+    assert (f"(https://kb.example.org{path})" in said(issue)[0]) == (not private)
+    assert maintainer.site.get(path).status == (404 if private else 200)
