@@ -9,9 +9,20 @@ from bot.state.marker import Marker, digest
 from bot.state.tables import drafts, of_thread, storable
 from indexer.storage.database import dialect_insert
 from indexer.threads import ThreadRef
+from knowledge.base import Frozen
 from knowledge.redaction import redact
 
-HoldReason = Literal["review", "low-confidence", "disabled-cause"]
+
+class Workings(Frozen):
+    """What a reviewer needs beside a draft. All of it is plain text, redacted. Drafts of 0.2.0 have none."""
+
+    report: str = ""  # the opening post, and what the reporter added
+    evidence: tuple[str, ...] = ()  # the lines of it that the reply rests on
+    why: str = ""  # a sentence on why it was held
+    failures: tuple[str, ...] = ()  # of the checks of a model's words
+    look_ups: tuple[str, ...] = ()
+    tokens: int = 0
+    quoted: str = ""  # digest of what the cited threads said
 
 
 class Draft(ThreadRef):
@@ -19,7 +30,7 @@ class Draft(ThreadRef):
     private: bool
     url: str
     title: str
-    reason: HoldReason
+    reason: str  # a key of `bot.triage.reasons.HOLDS`
     basis: str  # digest of what it was written from
     text: str
     marker: Marker  # of the comment that it would become
@@ -28,6 +39,7 @@ class Draft(ThreadRef):
     state: Literal["waiting", "approved", "rejected"] = "waiting"
     edited: str | None = None  # a maintainer's wording
     overtaken: bool = False  # an earlier draft was approved, but the thread had changed
+    workings: Workings = Workings()
 
     @property
     def ref(self) -> ThreadRef:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import AwareDatetime
 from sqlalchemy import ColumnElement, Engine, delete, func, select, update
 
+from bot.state.marker import Provenance
 from bot.state.tables import feedback, of_thread, storable
 from indexer.storage.database import dialect_insert
 from indexer.threads import ThreadRef
@@ -15,13 +16,14 @@ NO_FAILURE = "none"  # the right cause of a report that shows no GPU failure
 WATCHED_FOR = timedelta(days=30)  # hardly anyone reacts to an older reply
 
 
-class Feedback(ThreadRef):
+class Feedback(ThreadRef, Provenance):
     at: AwareDatetime
     private: bool
     url: str
     fix: str  # empty where no cause was named
     posted: bool = False
     approved: bool = False
+    edited: bool = False  # it was approved in a maintainer's own wording
     rejected: bool = False
     confirmed: bool = False  # the reporter said that it fixed their problem
     withdrawn: bool = False  # by `/diagnose wrong`
@@ -62,6 +64,12 @@ class FeedbackStore:
         with self._engine.connect() as connection:
             row = connection.execute(query).mappings().first()
         return Feedback.model_validate(dict(row)) if row else None
+
+    def rejected(self, ref: ThreadRef) -> frozenset[str]:
+        """The fixes whose drafts a maintainer has turned down in this thread."""
+        query = select(feedback.c.fix).where(of_thread(feedback, ref.repository, ref.number), feedback.c.rejected)
+        with self._engine.connect() as connection:
+            return frozenset(connection.scalars(query))
 
     def note(self, news: Feedback) -> None:
         """Stores the fields that were given, and keeps the others."""

@@ -9,8 +9,10 @@ from pydantic import AwareDatetime, Field
 from sqlalchemy import ColumnElement, Engine, case, delete, func, literal, or_, select, update
 
 from bot.state import migrate_state
+from bot.state.marker import Provenance
 from bot.state.tables import (
     UtcDateTime,
+    answers,
     claims,
     drafts,
     feedback,
@@ -22,7 +24,6 @@ from bot.state.tables import (
 )
 from indexer.storage.database import dialect_insert, upsert
 from indexer.threads import ThreadKind, ThreadRef
-from knowledge.base import Frozen
 from knowledge.redaction import redact
 
 Action = Literal["posted", "edited", "follow-up", "command", "drafted", "labelled", "dry-run", "silent"]
@@ -30,11 +31,11 @@ Action = Literal["posted", "edited", "follow-up", "command", "drafted", "labelle
 # New comments. Edits notify nobody, so they do not count towards the hourly cap.
 NOTIFYING: tuple[Action, ...] = ("posted", "follow-up")
 
-_OF_THREADS = (journal, claims, drafts, feedback)
+_OF_THREADS = (journal, claims, drafts, feedback, answers)
 _OF_REPOSITORIES = (*_OF_THREADS, observations, fix_files)
 
 
-class Entry(Frozen):
+class Entry(Provenance):
     at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     repository: str
     number: int
@@ -49,6 +50,7 @@ class Entry(Frozen):
     guess: bool = False  # the cause was only possible
     reply: str | None = None  # or the label that was given, or the mistake in the settings
     automatic: bool = False  # nobody asked for it
+    note: str | None = None  # why a language model gave no answer
 
     @property
     def is_diagnosis(self) -> bool:

@@ -12,11 +12,24 @@ from knowledge.base import Frozen
 _CLOSING = "-->"
 
 
-class Marker(Frozen):
+class Provenance(Frozen):
+    """Where a reply came from, which is what feedback is counted by."""
+
+    written_by: Literal["rules", "model"] = "rules"
+    proof: str | None = None  # a key of `bot.triage.reasons.PROOFS`
+    confidence: Literal["high", "medium", "low"] | None = None
+
+    @property
+    def provenance(self) -> dict[str, object]:
+        return self.model_dump(include=set(Provenance.model_fields))
+
+
+class Marker(Provenance):
     """Comments outlive releases, so a field may be added, and never given another meaning."""
 
     kind: Literal["diagnosis", "follow-up", "other"] = "other"
     command: str | None = None  # the key of the command that it answers
+    draft: str | None = None  # the version of the draft that it asks a maintainer to read
     # The rest describes a diagnosis.
     read: str = ""  # digest of the reporter's words
     verdicts: str = ""  # digest of the probes' verdicts

@@ -34,6 +34,11 @@ metadata = MetaData()
 
 # GitHub's names ignore case, so each table finds a repository by `repository_key`, its name in lower case.
 
+
+def _about_a_reply() -> list[Column[Any]]:
+    return [Column("written_by", Text, nullable=False), Column("proof", Text), Column("confidence", Text)]
+
+
 journal = Table(
     "journal",
     metadata,
@@ -53,6 +58,8 @@ journal = Table(
     Column("automatic", Boolean, nullable=False),
     Column("fix", Text),
     Column("guess", Boolean, nullable=False),
+    *_about_a_reply(),
+    Column("note", Text),
     Index("journal_by_time", "at"),
     Index("journal_by_thread", "repository_key", "number"),
 )
@@ -124,6 +131,7 @@ drafts = Table(
     Column("cites", JSON, nullable=False),
     Column("edited", Text),
     *(Column(name, Boolean, nullable=False) for name in ("updates", "overtaken")),
+    Column("workings", JSON, nullable=False),
 )
 
 feedback = Table(
@@ -136,6 +144,30 @@ feedback = Table(
     Column("thumbs_seen", Text, nullable=False),
     Column("right_cause", Text),
     Column("next_look", UtcDateTime),
+    *_about_a_reply(),
+    Column("edited", Boolean, nullable=False),
+)
+
+# What a language model answered, under a digest of what it was asked.
+answers = Table(
+    "answers",
+    metadata,
+    Column("repository_key", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("basis", Text, primary_key=True),
+    Column("at", UtcDateTime, nullable=False),
+    *(Column(name, JSON, nullable=False) for name in ("cites", "answer")),
+)
+
+# It names no thread, so deleting one gives no tokens back.
+spending = Table(
+    "spending",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", UtcDateTime, nullable=False),
+    Column("author", Text, nullable=False),  # a digest
+    Column("tokens", Integer, nullable=False),
+    Index("spending_by_time", "at"),
 )
 
 fix_files = Table(
