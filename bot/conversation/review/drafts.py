@@ -7,11 +7,11 @@ from bot.conversation.assessment import Opinion
 from bot.conversation.effects import Discard, Effect, Keep, React
 from bot.conversation.publish import publish, recorded
 from bot.conversation.situation import Situation
-from bot.state.drafts import Draft, HoldReason
+from bot.state.drafts import Draft
 from bot.state.marker import Marker, digest
 
 
-def why_hold(situation: Situation, opinion: Opinion) -> HoldReason | None:
+def why_hold(situation: Situation, opinion: Opinion) -> str | None:
     """Why this is not to be written unasked."""
     file, mode, draft = situation.config.file, situation.config.mode, situation.open_draft
     # A thread that is under review stays so, whatever the mode becomes.
@@ -39,7 +39,7 @@ def was_rejected(situation: Situation, opinion: Opinion) -> bool:
     return draft is not None and draft.state == "rejected" and draft.marker.fix == fix
 
 
-def hold(situation: Situation, opinion: Opinion, reason: HoldReason) -> Iterator[Effect]:
+def hold(situation: Situation, opinion: Opinion, reason: str) -> Iterator[Effect]:
     marker, draft = opinion.marker(situation), situation.draft
     if draft is None or draft.text != opinion.text:
         yield recorded(situation, "drafted", opinion.text, marker, reason=reason)
