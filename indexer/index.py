@@ -2,20 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import Engine
 
-from indexer.cases import Changes, Match, Query
+from indexer.cases import DEFAULT_CUTOFF, Case, Changes, Match, Query, Scope
 from indexer.cores import Mapper
 from indexer.features.embedding import DEFAULT_MODEL, load_embedder
 from indexer.search.cache import Cache
 from indexer.search.candidates import gather
 from indexer.search.fixes import FixSearch
+from indexer.search.past import case_then, thread_then
 from indexer.search.ranking import Ranked, examine, rank
 from indexer.search.reasons import explain
+from indexer.search.threads import stored_thread, stored_threads
 from indexer.search.wanted import Wanted, read_query
 from indexer.search.weights import fitted
 from indexer.storage import entries, saving
@@ -23,14 +26,12 @@ from indexer.storage.database import migrate
 from indexer.storage.keys import FIXES_HOME, thread_key
 from indexer.storage.preparing import fix_thread, prepare_fix, prepare_thread
 from indexer.storage.store import EVERYTHING, Store
-from indexer.threads import Thread
+from indexer.threads import Thread, ThreadRef
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.report import Report
 
 __all__ = ["DEFAULT_CUTOFF", "Changes", "Index"]
 
-# On real trackers one new thread in twenty has a case this close, which is its problem four times in five.
-DEFAULT_CUTOFF = 0.75
 SAVE_BATCH = 50  # threads in a transaction: few enough that other writers wait well under a second
 
 Progress = Callable[[int], None]
@@ -112,13 +113,28 @@ class Index:
         A query with no text lists the cases that pass its filters, newest first.
         """
         if not (query.title.strip() or query.body.strip()):
-            return [Match(case=case, score=0) for case in self.store.browse(query)]
+            listed = self._as_asked({case.id: case for case in self.store.browse(query)}, query)
+            return [Match(case=case, score=0) for case in listed.values()]
         if not self.store.has_any(query):
             return []
         wanted, examined = self.examine(query, report=report, thread=thread)
         page = rank(examined, fitted())[query.offset : query.offset + query.limit]
-        shown = self.store.by_ids([each.id for each in page], query.scope)
+        shown = self._as_asked(self.store.by_ids([each.id for each in page], query.scope), query)
         return explain(self.engine, wanted, page, shown, self._cache.current(load_embedder(self._model)).rarity)
+
+    def thread(self, ref: ThreadRef, scope: Scope, as_of: datetime | None = None) -> Thread | None:
+        """A stored thread, which is redacted. None if the scope may not see it, or it was filed after `as_of`."""
+        found = stored_thread(self.engine, ref, scope)
+        return thread_then(found, as_of) if found and as_of else found
+
+    def _as_asked(self, cases: dict[str, Case], query: Query) -> dict[str, Case]:
+        if not (time := query.as_of):
+            return cases
+        find = partial(self.thread, scope=query.scope, as_of=time)
+        threads = stored_threads(self.engine, list(cases), query.scope)
+        then = {id: case_then(case, threads[id], time, find) for id, case in cases.items() if id in threads}
+        filed = {id: case for id, case in then.items() if not case.created_at or case.created_at <= time}
+        return {id: case for id, case in filed.items() if case.resolution or not query.solved_only}
 
     def examine(
         self, query: Query, *, report: Report | None = None, thread: Thread | None = None
@@ -133,4 +149,4 @@ class Index:
         found = gather(
             snapshot, query, wanted, vector, self.store.filtered_ids(query), self.store.with_crash(wanted.crash)
         )
-        return wanted, examine(self.engine, query, wanted, found, embedder)
+        return wanted, examine(self.engine, query, wanted, found, embedder, snapshot.rarity)

@@ -84,7 +84,7 @@ class Cache:
 
     def _load(self, which: ColumnElement[bool], embedder: Embedder, rarity: Floats | None) -> Segment:
         query = select(
-            *cases.c["id", "home", "kind", "private", "number"],
+            *cases.c["id", "home", "kind", "private", "number", "created_at"],
             cases.c.resolution.is_not(None).label("solved"),
             *entries.c["model", "checksum", "vector", "terms"],
         ).join(entries)

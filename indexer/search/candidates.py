@@ -11,15 +11,20 @@ from numpy.typing import NDArray
 from indexer.cases import Query
 from indexer.features import terms
 from indexer.features.embedding import Vectors
+from indexer.features.profile import comment_terms
 from indexer.features.terms import Field
 from indexer.search.cache import Part, Snapshot
 from indexer.search.segment import Floats, Mask, Rows, Segment
 from indexer.search.wanted import Wanted
 from indexer.search.weights import fitted
 from indexer.storage.values import bounded
+from indexer.threads import Thread
 
 POOL = 100  # from each side; a case outside both pools is too far behind for recency or environment to lift
 QUERY_TERMS = 100  # the heaviest of each field; the rest are common words, slow to look up and worth little
+
+
+Weighed = dict[str, tuple[NDArray[np.int32], Floats]]  # for each comparison, the query's columns and their weights
 
 
 class Comparison(NamedTuple):
@@ -57,10 +62,9 @@ def gather(
     crashes: Collection[str],
 ) -> Iterator[Candidate]:
     """`only`, if given, holds the ids that pass the query's filters, and `crashes` those with the query's crash."""
-    weighed = {
-        name: _weigh(each.stored, wanted.profile.terms[each.asked], snapshot.rarity)
-        for name, each in COMPARISONS.items()
-    }
+    weighed = weigh_query(wanted, snapshot.rarity)
+    # The stored keywords of comments are today's, so they choose no candidates for an earlier time.
+    choosing = [name for name, each in COMPARISONS.items() if not query.as_of or each.stored != Field.COMMENTS]
     for part in snapshot.parts:
         segment, allowed = part.segment, _allowed(part, query, only)
         places = np.flatnonzero(allowed)
@@ -70,7 +74,7 @@ def gather(
         overlaps = {
             name: segment.overlap(each.stored, *weighed[name]) ** each.power for name, each in COMPARISONS.items()
         }
-        keywords = np.sum([fitted().signs[name] * overlap for name, overlap in overlaps.items()], axis=0)
+        keywords = np.sum([fitted().signs[name] * overlaps[name] for name in choosing], axis=0)
         rows = np.union1d(_best(keywords, places, count), segment.nearest(vector, allowed, count))
         if crashes:
             rows = np.union1d(rows, _best(keywords, np.flatnonzero(allowed & segment.mask(crashes)), count))
@@ -78,6 +82,24 @@ def gather(
             yield Candidate(
                 segment.ids[row], float(cosine), {name: float(each[row]) for name, each in overlaps.items()}
             )
+
+
+def weigh_query(wanted: Wanted, rarity: Floats) -> Weighed:
+    return {name: _weigh(each.stored, wanted.profile.terms[each.asked], rarity) for name, each in COMPARISONS.items()}
+
+
+def comment_overlaps(thread: Thread, weighed: Weighed, rarity: Floats) -> dict[str, float]:
+    """What `gather` would find in the comments, if the thread were stored with only these."""
+    columns, counts = terms.unpack(terms.pack({Field.COMMENTS: comment_terms(thread)}))
+    stored = counts * rarity[columns]
+    length = max(1.0, float(np.linalg.norm(stored)))
+    overlaps = {}
+    for name, each in COMPARISONS.items():
+        if each.stored == Field.COMMENTS:
+            asked, weights = weighed[name]
+            _, ours, theirs = np.intersect1d(asked, columns, return_indices=True)
+            overlaps[name] = float(weights[ours] @ stored[theirs] / length) ** each.power
+    return overlaps
 
 
 def _best(scores: Floats, rows: Rows, count: int) -> Rows:
@@ -101,6 +123,9 @@ def _allowed(part: Part, query: Query, only: Collection[str] | None) -> Mask:
         threads &= _in_repositories(segment, scope.repositories)
     if query.before is not None:
         threads &= facts["number"] < bounded(query.before)
+    if query.as_of:  # where dates lack the hour, only a thread's number says that it came earlier that day
+        later = np.greater_equal if query.before is None else np.greater
+        threads &= ~later(facts["created"], query.as_of.timestamp())
     if query.solved_only:
         threads &= facts["solved"]
     if only is not None:

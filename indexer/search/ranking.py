@@ -8,8 +8,11 @@ from sqlalchemy import Engine, select
 
 from indexer.cases import Query
 from indexer.features.embedding import Embedder
-from indexer.search.candidates import Candidate
+from indexer.search.candidates import Candidate, comment_overlaps, weigh_query
 from indexer.search.environments import Remark, compare
+from indexer.search.past import thread_then
+from indexer.search.segment import Floats
+from indexer.search.threads import stored_threads
 from indexer.search.wanted import Wanted
 from indexer.search.weights import Weights
 from indexer.storage.tables import cases
@@ -42,13 +45,18 @@ class Ranked:
 
 
 def examine(
-    engine: Engine, query: Query, wanted: Wanted, found: Iterable[Candidate], embedder: Embedder
+    engine: Engine, query: Query, wanted: Wanted, found: Iterable[Candidate], embedder: Embedder, rarity: Floats
 ) -> list[Ranked]:
     """The candidates' signs, in no order and not yet scored."""
     candidates = {candidate.id: candidate for candidate in found}
     facts = cases.c["id", "url", "errors", "environment", "activity", "fingerprint", "crash"]
     with engine.connect() as connection:
         rows = connection.execute(select(*facts).where(cases.c.id.in_(candidates))).all()
+    if query.as_of:
+        weighed = weigh_query(wanted, rarity)
+        went_on = [row.id for row in rows if max(row.activity[1:], default=0) >= query.as_of.timestamp()]
+        for id, now in stored_threads(engine, went_on, query.scope).items():
+            candidates[id].overlaps.update(comment_overlaps(thread_then(now, query.as_of) or now, weighed, rarity))
     examined = []
     for row in rows:
         candidate = candidates[row.id]

@@ -28,6 +28,7 @@ FACTS = np.dtype(
         ("solved", "?"),
         ("embedded", "?"),
         ("number", "f8"),  # NaN where there is none
+        ("created", "f8"),  # likewise
     ]
 )
 
@@ -50,7 +51,7 @@ class Segment:
             for row in chunk:
                 home = self.homes.setdefault(row.home, len(self.homes))
                 flags = row.kind == "fix", row.private, row.solved, row.model == embedder.fingerprint
-                facts.append((home, *flags, row.number))
+                facts.append((home, *flags, row.number, row.created_at))
                 self.ids.append(row.id)
                 packed += row.terms
                 sizes.append(len(row.terms) // 4)

@@ -1,0 +1,50 @@
+"""Threads and cases as they stood at an earlier time, so that a replay learns nothing from its future."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from indexer.cases import Case, Resolution
+from indexer.resolution import duplicate_of, resolve
+from indexer.threads import Thread, ThreadRef
+
+MAX_DUPLICATE_HOPS = 8
+
+
+def thread_then(thread: Thread, time: datetime) -> Thread | None:
+    """None if it was not yet filed. Of a thread that changed later, what has no date is left out: labels and votes."""
+    if thread.created_at and thread.created_at > time:
+        return None
+    dates = [thread.updated_at, thread.closed_at, *(comment.created_at for comment in thread.comments)]
+    last = max(filter(None, dates), default=None)
+    if last is None or last < time:
+        return thread
+    closed = thread.state != "open" and (thread.closed_at or last) < time
+    comments = tuple(
+        comment.model_copy(update={"reactions": {}, "is_answer": comment.is_answer and closed})
+        for comment in thread.comments
+        if (comment.created_at < time if comment.created_at else closed)
+    )
+    then: dict[str, object] = {"comments": comments, "labels": (), "reactions": {}, "updated_at": None}
+    if not closed:
+        then |= {"state": "open", "locked": False}
+        then |= dict.fromkeys(("state_reason", "closed_at", "fixed_by", "duplicate_of"))
+    return thread.model_copy(update=then)
+
+
+def case_then(case: Case, now: Thread, time: datetime, find: Callable[[ThreadRef], Thread | None]) -> Case:
+    """`now` is the case's thread today, and `find` gives any other as it was then."""
+    then = thread_then(now, time) or now
+    if then is now and not (case.resolution and case.resolution.basis == "duplicate"):
+        return case
+    return case.model_copy(update={"state": then.state, "resolution": _resolution(then, find), "verdict": None})
+
+
+def _resolution(thread: Thread, find: Callable[[ThreadRef], Thread | None]) -> Resolution | None:
+    for hop in range(MAX_DUPLICATE_HOPS):
+        if found := resolve(thread):
+            return found.inherited() if hop else found
+        ref = duplicate_of(thread)
+        if not (original := ref and find(ref)):
+            break
+        thread = original
+    return None
