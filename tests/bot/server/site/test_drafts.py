@@ -65,12 +65,25 @@ async def test_a_page_that_shows_an_old_draft_decides_nothing_and_keeps_the_word
     assert said(issue) == []
 
 
-async def test_approving_posts_what_was_just_typed_and_not_the_wording_of_an_earlier_draft(bot, issue, maintainer):
-    maintainer.decide("approve", text="In my words.")
+async def test_approving_posts_the_draft_whatever_the_folded_editor_holds(bot, issue, maintainer):
+    maintainer.decide("approve", text="half typed note")
+    await bot(issue)
+    assert said(issue) == [reply_to(VAGUE, title=ATTACK)]
+
+
+async def test_an_edit_of_line_breaks_alone_is_posted(bot, issue, maintainer):
+    spaced = reply_to(VAGUE, title=ATTACK).replace(" ", "\n\n", 3)
+    maintainer.decide("edit", text=spaced)
+    await bot(issue)
+    assert said(issue) == [spaced]
+
+
+async def test_approving_a_new_draft_does_not_post_the_wording_of_an_earlier_one(bot, issue, maintainer):
+    maintainer.decide("edit", text="In my words.")
     issue.comment(DECISIVE, "reporter")
     await bot(issue)
     assert "In my words." in maintainer.read().page.text
-    maintainer.decide("approve", text="In my words.")  # as the form now holds them
+    maintainer.decide("approve")
     await bot(issue)
     assert said(issue) == [reply_to(VAGUE, DECISIVE, title=ATTACK)]
 

@@ -15,7 +15,6 @@ from bot.server.web.site.rendering import redirect
 from bot.state.drafts import Draft, Drafts
 from bot.state.feedback import Feedback, FeedbackStore
 from bot.state.journal import Entry, Journal
-from bot.state.marker import digest
 from bot.state.watchlist import Watchlist
 from bot.triage.reply.safety import MAX_REPLY_CHARS
 from knowledge.base import Frozen
@@ -78,10 +77,9 @@ def _thread(request: web.Request) -> tuple[str, int]:
 
 
 def _wording(form: Decision, draft: Draft | None) -> str | None:
-    """The maintainer's own, if any. What was just typed counts whichever of the two buttons posts it."""
-    text, earlier = form.text.strip(), draft.edited if draft else None
-    typed = form.decision == "approve" and text not in ("", earlier)
-    if not (form.decision == "edit" or typed) or digest(text) == form.version:
+    """The maintainer's own, which only the editor's button sends. White space counts: it is markup in Markdown."""
+    text = form.text.lstrip("\n").rstrip()
+    if form.decision != "edit" or (draft and text == draft.text.strip()):
         return None
     if not text:
         raise Refusal(400, "The reply is empty. To post nothing, reject the draft.")
