@@ -3,19 +3,20 @@
 import asyncio
 import math
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from typing import TypeVar
 
 from aiohttp import web
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
 
 from bot.server.web.site.refusal import Refusal
 
 T = TypeVar("T")
 
-MAX_VISITORS = 50_000  # about 10 MB; the address that has been quiet longest is forgotten first
 MAX_WAITING = 32  # a second or two of ordinary searches
 WAIT_SECONDS = 30  # by then a visitor has given up
 UPLOAD_SECONDS = 30  # the largest paste, on a poor mobile connection
@@ -44,26 +45,21 @@ def _address(text: str) -> IPv4Address | IPv6Address | None:
 
 
 class RateLimit:
-    """A token bucket for each visitor, which holds a minute's allowance."""
+    """An allowance for each visitor, whose minute starts with their first request. After it they are forgotten."""
 
-    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._per_minute = per_minute
-        self._clock = clock
-        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()  # tokens left, and when
+    def __init__(self, per_minute: int) -> None:
+        self._allowance = RateLimitItemPerMinute(per_minute)
+        self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
     def spend(self, who: str, cost: int = 1) -> None:
-        if not self._per_minute or not cost:
+        """What is refused costs nothing."""
+        if not self._allowance.amount or not cost:
             return
-        now, per_second = self._clock(), self._per_minute / 60
-        tokens, then = self._buckets.pop(who, (self._per_minute, now))
-        tokens = min(self._per_minute, tokens + (now - then) * per_second)
-        self._buckets[who] = (tokens - cost if tokens >= cost else tokens, now)
-        if len(self._buckets) > MAX_VISITORS:
-            self._buckets.popitem(last=False)
-        if tokens < cost:
-            wait = math.ceil((cost - tokens) / per_second)
+        if not self._limiter.test(self._allowance, who, cost=cost):
+            wait = max(1, math.ceil(self._limiter.get_window_stats(self._allowance, who).reset_time - time.time()))
             message = f"Your address has sent too much in the last minute. Try again in {wait} s."
             raise Refusal(429, message, headers={"Retry-After": str(wait)})
+        self._limiter.hit(self._allowance, who, cost=cost)
 
 
 class Workers:

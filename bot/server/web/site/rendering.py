@@ -1,15 +1,17 @@
 """Pages from templates, in which everything is escaped unless a filter here has sanitised it."""
 
 from datetime import UTC, datetime
-from functools import lru_cache
 from urllib.parse import quote
 
 from aiohttp import web
+from cachetools.func import lru_cache, ttl_cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.server.web.site import markdown, meanings, public, wording
 from bot.server.web.site.context import SITE
 from knowledge.catalogue import advice
+
+EXCERPT_SECONDS = 600  # so that a deleted comment's words do not stay in memory for long
 
 _templates = Environment(
     loader=PackageLoader("bot.server.web.site"),
@@ -23,7 +25,7 @@ _templates.filters.update(
     comment=markdown.comment,
     code=markdown.code,
     # For short stored text only, never for what a visitor pasted: a cache is a store.
-    excerpt=lru_cache(maxsize=2048)(markdown.comment),
+    excerpt=ttl_cache(maxsize=2048, ttl=EXCERPT_SECONDS)(markdown.comment),
     prose=lru_cache(maxsize=1024)(markdown.prose),
     inline=lru_cache(maxsize=2048)(markdown.inline),
     advice=advice.advice,

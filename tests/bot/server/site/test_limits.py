@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_network
 
@@ -34,24 +35,25 @@ def test_only_trusted_proxies_can_name_the_visitor(peer, forwarded, expected):
     assert visitor(request, [ip_network("10.0.0.0/8")]) == expected
 
 
-def test_an_allowance_runs_out_and_refills():
-    now = 0.0
-    limit = RateLimit(2, clock=lambda: now)
+def test_an_allowance_runs_out_and_refills(monkeypatch):
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now)
+    limit = RateLimit(2)
     limit.spend("a"), limit.spend("a"), limit.spend("b")
+    now += 30
     with pytest.raises(Refusal) as refused:
         limit.spend("a")
     assert (refused.value.status, refused.value.headers) == (429, {"Retry-After": "30"})
-    now = 30.0
+    now += 30
     limit.spend("a")
 
 
-def test_the_quietest_visitor_is_forgotten_first(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_VISITORS", 2)
-    limit = RateLimit(1, clock=lambda: 0)
-    for who in "abca":
-        limit.spend(who)
+def test_a_refused_paste_leaves_the_rest_of_the_allowance():
+    limit = RateLimit(3)
+    limit.spend("a")
     with pytest.raises(Refusal):
-        limit.spend("c")
+        limit.spend("a", 3)
+    limit.spend("a", 2)
 
 
 async def test_work_that_waited_too_long_is_refused_and_never_runs():
