@@ -53,6 +53,8 @@ class Case(Frozen):
     number: int | None = None
     state: Literal["open", "closed"] | None = None
     created_at: AwareDatetime | None = None
+    author: str | None = None
+    abandoned: bool = False  # closed as stale, or with no answer
     environment: dict[EnvironmentKey, tuple[str, ...]] = {}
     errors: tuple[str, ...] = ()
     crash: Crash | None = None

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from indexer.cases import Case, Resolution
 from indexer.resolution import duplicate_of, resolve
+from indexer.resolution.standing import told_by
 from indexer.threads import Thread, ThreadRef
 
 MAX_DUPLICATE_HOPS = 8
@@ -36,7 +37,7 @@ def case_then(case: Case, now: Thread, time: datetime, find: Callable[[ThreadRef
     then = thread_then(now, time) or now
     if then is now and not (case.resolution and case.resolution.basis == "duplicate"):
         return case
-    return case.model_copy(update={"state": then.state, "resolution": _resolution(then, find), "verdict": None})
+    return case.model_copy(update=told_by(then) | {"resolution": _resolution(then, find), "verdict": None})
 
 
 def _resolution(thread: Thread, find: Callable[[ThreadRef], Thread | None]) -> Resolution | None:
