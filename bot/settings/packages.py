@@ -8,7 +8,7 @@ from bot.settings.base import CoreSettings
 class PackageSettings(CoreSettings):
     package_index: str = Field(
         "https://pypi.org/simple/",
-        pattern=r"^(?:off|https?://\S+)$",
+        pattern=r"^(?:off|https?://[^\s@]+)$",  # A password belongs in ~/.netrc: wheels' addresses are kept on disk.
         description="The package index in which releases are looked up, or `off` for none.",
     )
     # Bisecting a package with 200 releases takes some 50 small requests, and only the first time.
