@@ -71,7 +71,7 @@ class Crash(Frozen):
 class Frame(Frozen):
     """A line of a traceback or a backtrace."""
 
-    file: str  # as printed, with forward slashes
+    file: str  # as printed, with forward slashes; empty where a backtrace names only the function
     line: int | None = None
     function: str | None = None
 

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from knowledge.reading import launch, platforms, probe_output
-from knowledge.reading.crash import read_crash
+from knowledge.reading import launch, packages, platforms, probe_output
+from knowledge.reading.crash import read_trace
 from knowledge.reading.facts import ENVIRONMENT_KEYS, Facts, Weighed, weigh
 from knowledge.reading.failures import combine, read_failures
+from knowledge.reading.flattened import unflatten
 from knowledge.reading.follow_ups import printed_only, split_quoted, update
 from knowledge.reading.formats import READERS
 from knowledge.reading.page import Trust
@@ -44,8 +45,12 @@ class _Reading:
         self._warnings: list[Error] = []
 
     def add(self, text: str, *, quoted: bool = False) -> None:
-        page = page_of(probe_output.mask(text))
-        findings = chain(*(reader.read(page) for reader in READERS), launch.read_project_version(page, self._project))
+        page = page_of(unflatten(probe_output.mask(text)))
+        findings = chain(
+            *(reader.read(page) for reader in READERS),
+            packages.read(page, self._project),
+            launch.read_project_version(page, self._project),
+        )
         facts, contrasts = weigh(page, findings)
         update(self._facts, printed_only(facts) if quoted else facts)
         update(self._facts, _probed(text))
@@ -61,11 +66,15 @@ class _Reading:
         if "platform" in facts and facts["platform"][0].value == platforms.USUAL:
             del facts["platform"]
         environment = {key: facts.pop(key) for key in ENVIRONMENT_KEYS if key in facts}
+        text = "\n\n".join(self._texts)
+        crash, frames = read_trace(text, self._project)
         return Report.model_validate(
             {
                 "title": title,
-                "text": (text := "\n\n".join(self._texts)),
-                "crash": read_crash(text, self._project),
+                "text": text,
+                "crash": crash,
+                "frames": frames,
+                "packages": packages.by_name(self._facts, self._project),
                 "environment": environment,
                 "details": facts,
                 "errors": combine(self._errors),

@@ -18,10 +18,13 @@ NAMED_KEYS = ("variable", "flag", "package", "compiler", "probe")  # their `kind
 MOST_VALUES = 8  # of one key: a machine has no more, and a list this long is a table of something else
 MOST_NAMES = 100
 MOST_FINDINGS = 400  # of one key and trust, in one text
+MOST_PACKAGES = 2000  # Colab comes with 700
 
 # The least trust that counts beside the most.
 _COUNTS_BESIDE = {Trust.TOOL: Trust.FAILING, Trust.STATED: Trust.FAILING, Trust.FAILING: Trust.PROSE}
 _VERSION_KEYS = frozenset(ENVIRONMENT_KEYS) - {"gpu", "os"}
+_RELEASES = frozenset({"package", "project_version"})  # one that works is not the one that the report is about
+_DISCUSSED = frozenset({*ENVIRONMENT_KEYS, "platform", *_RELEASES})
 _VARIANT = re.compile(
     r"[\w.]{0,20}?(?:\+|%2b|[ (/]{1,3}(?=cu\d)| ++py3[\d.]++_)(cu\d{2,3}|cpu|rocm[\d.]*\d|rocm(?=sdk)|xpu|cuda\d+\.\d)"
 )
@@ -40,11 +43,12 @@ def weigh(page: Page, mentions: Iterable[Mention]) -> tuple[Facts, list[Contrast
     by_key: dict[str, list[Mention]] = defaultdict(list)
     verdicts: dict[tuple[bool, str, str], Mention] = {}
     for mention in _sound(page, mentions):
-        said = mention.key in (*ENVIRONMENT_KEYS, "platform") and mention.trust in (Trust.PROSE, Trust.STATED)
+        said = mention.key in _DISCUSSED and mention.trust in (Trust.PROSE, Trust.STATED)
         attitude = stance(page, mention) if said else "has"
         if attitude in ("works", "worked", "fails"):
-            verdicts.setdefault((attitude != "fails", mention.key, mention.value), mention)
-        if attitude == "works":
+            subject = mention.kind if mention.key == "package" else None
+            verdicts.setdefault((attitude != "fails", subject or mention.key, mention.value), mention)
+        if attitude == "works" and mention.key not in _RELEASES:
             by_key[mention.key].append(replace(mention, trust=Trust.ELSEWHERE))
         elif attitude == "fails":
             by_key[mention.key].append(replace(mention, trust=max(mention.trust, Trust.FAILING)))
@@ -71,9 +75,10 @@ def _sound(page: Page, mentions: Iterable[Mention]) -> Iterator[Mention]:
 
     def accept(mention: Mention) -> Iterator[Mention]:
         is_version = mention.key in _VERSION_KEYS
+        most = MOST_PACKAGES if mention.key == "package" else MOST_FINDINGS
         if mention.key == "ignored":
             taken.add(mention.start)
-        elif counts[mention.key, mention.trust] < MOST_FINDINGS and not (is_version and mention.start in taken):
+        elif counts[mention.key, mention.trust] < most and not (is_version and mention.start in taken):
             value = spell(mention.key, mention.value)
             if value or mention.key in NAMED_KEYS:
                 counts[mention.key, mention.trust] += 1
@@ -84,7 +89,7 @@ def _sound(page: Page, mentions: Iterable[Mention]) -> Iterator[Mention]:
     for mention in mentions:
         for sound in accept(mention):
             yield sound
-            if sound.key in _VERSION_KEYS and sound.trust in (Trust.PROSE, Trust.STATED):
+            if (sound.key in _VERSION_KEYS or sound.key in _RELEASES) and sound.trust in (Trust.PROSE, Trust.STATED):
                 borrowed += reversed(list(elided(page, sound)))
     for mention in sorted(borrowed, key=lambda mention: mention.start):
         yield from accept(mention)
@@ -92,6 +97,8 @@ def _sound(page: Page, mentions: Iterable[Mention]) -> Iterator[Mention]:
 
 def _choose(key: str, found: list[Mention]) -> list[Mention]:
     found.sort(key=lambda mention: (-mention.trust, mention.start))
+    if key == "package":
+        return list({mention.kind: mention for mention in reversed(found)}.values())[::-1]
     if key in NAMED_KEYS:
         return list({(mention.kind, mention.value): mention for mention in reversed(found)}.values())[::-1][:MOST_NAMES]
     if key == "os":

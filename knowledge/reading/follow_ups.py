@@ -44,7 +44,8 @@ def update(known: Facts, later: Facts) -> None:
             continue
         if key in ENVIRONMENT_KEYS and all(any(_restates(key, one, other) for other in old) for one in new):
             continue
-        known[key] = new + [one for one in old if not any(_replaces(key, other, one) for other in new)]
+        kinds = {one.fact.kind for one in new}
+        known[key] = new + [one for one in old if not _is_replaced(key, one.fact.kind, kinds)]
 
 
 def _restates(key: str, new: Weighed, old: Weighed) -> bool:
@@ -56,7 +57,7 @@ def _restates(key: str, new: Weighed, old: Weighed) -> bool:
     )
 
 
-def _replaces(key: str, new: Weighed, old: Weighed) -> bool:
+def _is_replaced(key: str, kind: str | None, later: set[str | None]) -> bool:
     if key == "cuda":  # a plain "CUDA 12.4" mostly means the toolkit
-        return old.fact.kind in (None, new.fact.kind or "toolkit")
-    return key not in NAMED_KEYS or new.fact.kind == old.fact.kind
+        return kind is None or kind in later or (kind == "toolkit" and None in later)
+    return key not in NAMED_KEYS or kind in later

@@ -12,10 +12,10 @@ from knowledge.reading import (
     launch,
     materials,
     nvidia_smi,
-    packages,
     paths,
     platforms,
     rocm_tools,
+    stack_packages,
     systems,
     toolchain,
     versions,
@@ -23,6 +23,6 @@ from knowledge.reading import (
 
 # The more particular a format, the earlier: a version belongs to the first reader that takes it.
 READERS = (
-    *(answers, nvidia_smi, rocm_tools, toolchain, collect_env, device_lines, containers, packages, paths, columns),
-    *(versions, gfx_targets, gpu_names, amd_names, systems, platforms, launch, materials),
+    *(answers, nvidia_smi, rocm_tools, toolchain, collect_env, device_lines, containers, stack_packages, paths),
+    *(columns, versions, gfx_targets, gpu_names, amd_names, systems, platforms, launch, materials),
 )

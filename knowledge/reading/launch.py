@@ -46,6 +46,7 @@ def _version_rules(project: str | None) -> list[Rule]:
     version = rf"(?P<project_version>{DOTTED}(?:\.?(?:rc|post|dev|a|b)\d{{1,8}})?)"
     rules = [
         Rule("version: ", r"^version: (?P<project_version>\d{3,6} \([\da-f]{7,12}\))"),  # llama.cpp and its forks
+        Rule("build", r"^(?:\w{1,20}: )?build(?::| =) (?P<project_version>\d{3,6} \([\da-f]{7,12}\))"),
         Rule("version", rf"^[#* -]{{0,6}}version[*: ]{{0,6}}\s{{1,4}}v?{version}", Trust.HINT, below=2),
     ]
     if words := re.findall(r"[^\W_]+", (project or "").rpartition("/")[2].lower()):

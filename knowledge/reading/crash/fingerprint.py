@@ -8,7 +8,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from knowledge.reading.crash.frames import Frame
+from knowledge.reading.crash.frames import Call
 from knowledge.reading.crash.lists import among
 from knowledge.reading.crash.sightings import Sighting
 from knowledge.report import CrashKind
@@ -39,11 +39,11 @@ def kind_of(sighting: Sighting) -> CrashKind:
     return "framework" if sighting.kind != "exception" or all(map(is_framework, frames)) else "exception"
 
 
-def telling(frames: Sequence[Frame]) -> list[Frame]:
+def telling(frames: Sequence[Call]) -> list[Call]:
     return [frame for frame in frames if not frame.is_passage]
 
 
-def is_framework(frame: Frame) -> bool:
+def is_framework(frame: Call) -> bool:
     return among("frameworks", frame.package or "")
 
 
@@ -61,7 +61,7 @@ def _of_assertion(sighting: Sighting) -> list[str] | None:
         return None
     frames = telling(sighting.frames)
     function = place.function or (frames[0].function if frames else "")
-    return [condition, place.file, (function or str(sighting.line)) if sighting.line > LONG_FILE else ""]
+    return [condition, place.file, (function or str(place.line)) if (place.line or 0) > LONG_FILE else ""]
 
 
 def _of_error(sighting: Sighting) -> list[str] | None:
@@ -82,14 +82,14 @@ def _of_error(sighting: Sighting) -> list[str] | None:
     return parts
 
 
-def _is_heading(sighting: Sighting, frame: Frame) -> bool:
+def _is_heading(sighting: Sighting, frame: Call) -> bool:
     """What went wrong is told in the lines below. A bare `assert` has nothing to tell but its statement."""
     return sighting.message.endswith(":") and not re.search(r"\bassert ", frame.statement)
 
 
-def _placing(sighting: Sighting) -> list[Frame]:
+def _placing(sighting: Sighting) -> list[Call]:
     """The frames that place a crash. They do not depend on whose tracker it is in, so any two reports compare."""
-    frames = telling(sighting.frames)
+    frames = [frame for frame in telling(sighting.frames) if not frame.is_cell]
     if sighting.kind != "exception":
         return frames[:NATIVE_FRAMES]
     if not frames or not is_framework(frames[0]):

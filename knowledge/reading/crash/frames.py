@@ -1,22 +1,33 @@
-"""One line of a Python traceback or a native backtrace, without its folders, line number, addresses and arguments."""
+"""One line of a Python traceback or a native backtrace, without its addresses and arguments."""
 
 import re
 from typing import NamedTuple
 
 from knowledge.reading.crash.lists import among
 
-_PYTHON = re.compile(
-    r'File "(?P<path>[^"]{1,300}+)", line \d++,? in (?P<function>[\w<>.]++)'
-    r"|File (?P<path2>[^\s\"]{1,300}\.py):\d++, in (?P<function2>[\w<>.]++)"  # IPython 8
-    r"|^(?P<path3>\S{1,300}\.pyc?|<ipython-input\S++) in (?P<function3>[\w<>.]++)"  # older IPython
-)
+_NAME = r"(?P<function>[\w<>.]++)"
+_LINE = r"(?P<line>\d{1,7}+)"
+_FILE = r"(?P<path>\S{1,300}\.pyc?|<ipython-input\S++)"
+# Each form with a literal that it holds.
+_PYTHON = [
+    (literal, re.compile(pattern))
+    for literal, pattern in (
+        ('File "', rf'File "(?P<path>[^"]{{1,300}}+)", line {_LINE}(?:,? in {_NAME}|$)'),
+        ("File ", rf'File (?P<path>[^\s"][^"]{{0,300}}?\.pyx?):{_LINE}(?:, in {_NAME}|$)'),  # IPython 8
+        (" In", rf"(?P<path>(?:Cell|Input) In ?\[\d{{1,6}}\])(?=, )(?:, line {_LINE})?(?:, in {_NAME})?"),
+        (" in ", rf"^ {{0,8}}{_FILE} in {_NAME}"),  # older IPython, and Colab
+        (" in ", rf"^(?:[^│]{{0,80}}│ )?{_FILE}:{_LINE}:? in {_NAME}"),  # Rich, and pytest
+        (".py:", rf"^ {{4}}{_FILE}:{_LINE} (?P<function>\w++)(?: ++\*++)?$"),  # TensorFlow's AutoGraph
+    )
+]
+_MARKED = re.compile(rf"(?:^ {{0,8}}-{{1,6}}>|│ ❱) {{1,6}}{_LINE}[ │]*+(?P<statement>.*)")
 _NATIVE = re.compile(
     r"(?:(?:^|\s)#\d{1,3}:? ++(?:0x[\da-f]++ ++(?:in |\S{1,80}`)?|(?=\S++ \(\w*[=)]))"  # gdb, lldb, sanitizers, systemd
     r"|\bframe #\d{1,3}: |@ ++0x[\da-f]++ ++(?:\d++ ++|\(unknown\) ++)?"  # c10, glog
     r"|^\S{1,300}\((?=\w++\+0x))"  # backtrace_symbols
     r"(?P<rest>\S.*)"
 )
-_SOURCE = re.compile(r" at (?P<path>\S{1,300}):\d")
+_SOURCE = re.compile(r" at (?P<path>\S{1,300}):(?P<line>\d{1,7})")
 _SYSTEM_LIBRARY = re.compile(
     r"\blib(?:c|m|dl|pthread|stdc\+\+|gcc_s|gomp|python[\d.m]*|system_\w+)[.-]|\bld-linux|glibc|sysdeps/|nptl/|malloc\.c"
 )
@@ -28,10 +39,11 @@ _STANDARD_LIBRARY = re.compile(
 )
 
 
-class Frame(NamedTuple):
+class Call(NamedTuple):
     path: str = ""  # with forward slashes
     function: str = ""
     statement: str = ""  # the line of source that Python prints below the frame
+    line: int | None = None
 
     def __str__(self) -> str:
         return " in ".join(filter(None, (self.file, self.function)))
@@ -47,6 +59,11 @@ class Frame(NamedTuple):
         return names[-1].removesuffix(".py") if names else None
 
     @property
+    def is_cell(self) -> bool:
+        """Whether it is in a notebook, whose cells have the same names for everyone."""
+        return bool(re.search(r"^(?:Cell|Input) In|ipython-input-|/ipykernel_\d", self.path))
+
+    @property
     def is_passage(self) -> bool:
         """Whether unrelated crashes pass through it too."""
         standard = not self.package and _STANDARD_LIBRARY.search(self.path)
@@ -57,25 +74,35 @@ class Frame(NamedTuple):
         return not is_method and among("passages", self.function)
 
 
-def located(path: str, function: str = "") -> Frame:
-    return Frame(path.replace("\\", "/"), function_name(function))
+def located(path: str, function: str = "", line: str | None = None) -> Call:
+    return Call(path.replace("\\", "/"), function_name(function), line=int(line) if line else None)
 
 
-def python_frame(line: str) -> Frame | None:
-    if not (found := _PYTHON.search(line)):
+def python_frame(line: str) -> Call | None:
+    for literal, pattern in _PYTHON:
+        if literal in line and (found := pattern.search(line)):
+            parts = found.groupdict()
+            function = (parts["function"] or "<module>").rpartition(".")[2]
+            call = located(parts["path"], line=parts.get("line"))
+            return call._replace(function="<module>" if function == "<cell" else function)
+    return None
+
+
+def with_marked_line(call: Call, line: str) -> Call | None:
+    """IPython and Rich print the source around a frame, and mark the line that ran."""
+    if not (found := _MARKED.search(line)):
         return None
-    path, function = filter(None, found.groups())
-    return Frame(path.replace("\\", "/"), function.rpartition(".")[2])
+    return call._replace(statement=found["statement"].rstrip(" │"), line=call.line or int(found["line"]))
 
 
-def native_frame(line: str) -> Frame | None:
+def native_frame(line: str) -> Call | None:
     """A frame of the C runtime or the interpreter has no name."""
     if not (found := _NATIVE.search(line)):
         return None
     if _SYSTEM_LIBRARY.search(line):
-        return Frame(function="??")
-    source = _SOURCE.search(found["rest"])
-    return located(source["path"] if source else "", function_name(found["rest"]) or "??")
+        return Call(function="??")
+    path, number = source.groups() if (source := _SOURCE.search(found["rest"])) else ("", None)
+    return located(path, function_name(found["rest"]) or "??", number)
 
 
 def function_name(signature: str) -> str:

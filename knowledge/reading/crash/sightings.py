@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from knowledge.reading.crash.frames import Frame, located, native_frame, python_frame
+from knowledge.reading.crash.frames import Call, located, native_frame, python_frame, with_marked_line
 
 LINE_CHARS = 600  # patterns see no more at a time, which keeps the reading linear
 MESSAGE_CHARS = 240
@@ -16,18 +16,28 @@ Kind = Literal["exception", "assertion", "error", "build", "signal"]
 
 _WORTH_A_LOOK = re.compile(
     r"rror|RROR|xception|ssert|SSERT|ail|ault|File |\.pyc? in |#\d|0x|Traceback|what\(\)|panic|SIG|in function| F |^F\d"
-    r"|Invalid __|Abort|Illegal|undefined ref|Kernel Name"
+    r"|Invalid __|Abort|Illegal|undefined ref|Kernel Name|\.py:\d|In ?\[|ipython-input"
 )
 _FLATTENED = re.compile(r'\\n|(?=File ")| {8,}+')
+# Colab and VS Code make links of a traceback's paths and line numbers.
+_LINK = re.compile(
+    r"\[((?:[^\[\]\n]|\[\d{1,6}\]){1,300}+)\]\((?:https?|file|vscode[\w-]{0,30}):(?:[^()\s]|\([^()\s]{0,80}+\)){1,900}+\)"
+    r"|<a href=[^<>\n]{1,900}+>([^<>\n]{1,300}+)</a>"
+)
+# Rich wraps a long path at the edge of its box.
+_BOXED = re.compile(r"│ ([^\s│]{1,300}+(?: in)?) *+│\n(?:[^│\n]{0,80}+│ ([^\s│][^│\n]{0,300}+)│)")
 _PROCESS = re.compile(r"\[rank\d+\]|pid=\d+")
 _PATH = r"(?P<path>[\w.+-]{1,80}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|m|mm|rs|inc|comp))"
+_FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?[\w.+~@/\\-]*[/\\]\Z")
 _PLACE = re.compile(rf"(?<![\w.+-]){_PATH}\"?[:(](?P<line>\d{{1,6}})")
 _EXCEPTION = re.compile(r"(?<![\w.:/-])(?:\w++\.)*+(?:[A-Z]\w*)?(?:Error|Exception)(?:\(\w++\))?(?::(?: |$).*|$)")
 _OTHER_EXCEPTION = re.compile(r"(?<![\w.:/-])(?:\w++\.)++[A-Z][a-z]\w*+(?:: .*|$)|\bKeyboardInterrupt$")
 _IN_CODE = re.compile(
     r"(?:\b(?:except|raise|class|import|as|Raises|catch)\b|print\(|logg\w+\.\w+\()[^:]{0,60}$|\braise [\w.]{1,80}\("
 )
-_CHECKED_CALL = re.compile(rf"in function (?P<function>\S++) at \S*?{_PATH}:\d")  # below ggml's "CUDA error:"
+_CHECKED_CALL = re.compile(
+    rf"in function (?P<function>\S++) at \S*?{_PATH}:(?P<line>\d{{1,6}})"
+)  # below ggml's "CUDA error:"
 _KERNEL = re.compile(r"=== ++at (?:0x[\da-f]++ in (?:\S+:\d+:)?)?(?P<name>.+)|Kernel Name: (?P<name2>.+)")
 _PANIC_HEADING = re.compile(r"panicked at \S++")  # Rust prints the message on the next line
 _HANDLED = "During handling of the above exception"
@@ -73,9 +83,8 @@ class Sighting:
     message: str
     gist: str
     row: int  # the line of the text
-    place: Frame | None = None  # the file or function that the message itself names
-    line: int = 0  # in that file
-    frames: list[Frame] = field(default_factory=list)  # innermost first
+    place: Call | None = None  # the file or function that the message itself names
+    frames: list[Call] = field(default_factory=list)  # innermost first
     handled: bool = False  # the program caught it, and went on
 
 
@@ -88,6 +97,10 @@ def sightings(text: str) -> Iterator[Sighting]:
 
 
 def _lines(text: str) -> Iterator[str]:
+    if "](" in text or "<a href" in text:
+        text = _LINK.sub(lambda link: link[1] or link[2], text)
+    if "│" in text:
+        text = _BOXED.sub(_unwrapped, text)
     for line in text.split("\n"):
         flattened = len(line) > LINE_CHARS or "\\n  File " in line
         for piece in _FLATTENED.split(line) if flattened else (line,):
@@ -96,9 +109,16 @@ def _lines(text: str) -> Iterator[str]:
                 yield piece[-LINE_CHARS:]
 
 
+def _unwrapped(rows: re.Match[str]) -> str:
+    above, below = rows.groups()
+    gap = " " if above.endswith(" in") or below.startswith("in ") else ""
+    joined = f"│ {above}{gap}{below}│"
+    return joined if python_frame(joined) else rows[0]
+
+
 class _Scanner:
     def __init__(self) -> None:
-        self._tracebacks: dict[str, list[Frame]] = {}  # by process, since their lines interleave; outermost first
+        self._tracebacks: dict[str, list[Call]] = {}  # by process, since their lines interleave; outermost first
         self._frame_row = -REACH
         self._last: Sighting | None = None
         self._last_row = 0  # of that sighting, or of its latest frame
@@ -124,6 +144,9 @@ class _Scanner:
             self._last.handled = self._last.message.startswith(("KeyError", "AttributeError"))
         elif not self._continues_last(row, line):
             frames = self._tracebacks.get(process, [])
+            if frames and (marked := with_marked_line(frames[-1], line)):
+                frames[-1] = marked
+                return None
             if sighting := _exception(row, line, frames, below_frame):
                 sighting.handled, self._ignoring = self._ignoring, False
                 self._tracebacks.pop(process, None)
@@ -140,7 +163,7 @@ class _Scanner:
         self._last, self._last_row = sighting, sighting.row
         return sighting
 
-    def _add_python_frame(self, row: int, line: str, process: str, frame: Frame) -> None:
+    def _add_python_frame(self, row: int, line: str, process: str, frame: Call) -> None:
         last = self._last
         if last and last.kind == "signal" and ", in " not in line and row - self._last_row < REACH:
             last.frames.append(frame)  # faulthandler prints the innermost first, and no comma
@@ -156,7 +179,7 @@ class _Scanner:
         if not last or row - self._last_row > REACH:
             return False
         if call := _CHECKED_CALL.search(line):
-            last.place = last.place or located(call["path"], call["function"])
+            last.place = last.place or located(_whole_path(call), call["function"], call["line"])
         elif kernel := _KERNEL.search(line):
             last.place = last.place or located("", kernel["name"] or kernel["name2"])
         elif frame := native_frame(line):
@@ -168,7 +191,7 @@ class _Scanner:
         return True
 
 
-def _exception(row: int, line: str, frames: list[Frame], below_frame: bool) -> Sighting | None:
+def _exception(row: int, line: str, frames: list[Call], below_frame: bool) -> Sighting | None:
     found = _EXCEPTION.search(line) or (_OTHER_EXCEPTION.search(line) if frames and not below_frame else None)
     if not found or _IN_CODE.search(line[: found.start()]):
         return None
@@ -186,7 +209,11 @@ def _statement(row: int, line: str) -> Sighting | None:
             message = parts["message"][:MESSAGE_CHARS].strip()
             sighting = Sighting(kind, message, (parts.get("gist") or message)[:MESSAGE_CHARS], row)
             if kind != "signal" and (place := _PLACE.search(line)):
-                sighting.place = located(place["path"], parts.get("function") or "")
-                sighting.line = int(place["line"])
+                sighting.place = located(_whole_path(place), parts.get("function") or "", place["line"])
             return sighting
     return None
+
+
+def _whole_path(found: re.Match[str]) -> str:
+    folders = _FOLDERS.search(found.string[: found.start("path")].rpartition(" ")[2])
+    return (folders[0] if folders else "") + found["path"]

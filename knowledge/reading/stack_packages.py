@@ -1,4 +1,4 @@
-"""Lists and commands of pip and conda, and the names of wheels."""
+"""The versions of CUDA, ROCm and the frameworks, in the lists and commands of installers and the names of wheels."""
 
 from collections.abc import Iterator
 
@@ -19,18 +19,6 @@ _KEYS: dict[str, tuple[str, str | None]] = {
     "python": ("python", None),
     "jax": ("jax", None),
 }
-# The packages that bring GPU code of their own. The rest of a long list says nothing about a GPU failure.
-_OTHERS = (
-    "vllm|sglang|sgl[-_]kernel|flash[-_]?attn|flash[- ]attention|flashinfer(?:[-_]python)?|xformers|triton|deepspeed"
-    "|bitsandbytes|transformers|accelerate|(?:pytorch[-_ ])?lightning|torchvision|torchaudio|jaxlib|keras|numba|ray"
-    r"|cupy(?:-cuda\d{2,3}x?)?|onnxruntime(?:-gpu)?|tensorrt|llama[-_]cpp[-_]python|mmcv(?:-full)?|apex|horovod|ollama"
-    r"|jax[-_]cuda\d\d[-_](?:plugin|pjrt)|transformer[-_]engine|ctranslate2|paddlepaddle(?:-gpu)?|numpy"
-    r"|nvidia[-_](?:cublas|cudnn|nccl|nvjitlink|cusparse|cusolver|cufft|cuda[-_](?:runtime|nvrtc|nvcc))(?:[-_]cu\d\d)?"
-)
-_OTHER_WORDS = (
-    "vllm|sgl|flash|formers|triton|deepspeed|bitsandbytes|accelerate|lightning|torchvision|torchaudio|jax|keras|numba"
-    "|ray |ray=|ray:|cupy|onnxruntime|tensorrt|llama|mmcv|apex|horovod|engine|ctranslate2|paddle|numpy|nvidia-|nvidia_"
-)
 _NAMES = "|".join(name.replace("-", "[-_]") for name in sorted(_KEYS, key=len, reverse=True))
 _WORDS = "torch|tensorflow|tf-nightly|tf_nightly|cud|rocm|nccl|python|jax"
 _LISTED = Rule(
@@ -44,10 +32,6 @@ _PINNED = Rule(_WORDS, rf"(?<![\w.-])(?P<name>{_NAMES})(?:-cu\d\d|\[[\w,-]{{1,20
 _WHEEL = Rule(
     ".whl",
     rf"(?<![\w.-])(?P<name>{_NAMES})(?:_cu\d\d)?-(?P<version>{DOTTED})[\w.+%]{{0,40}}+-(?:cp|py)",
-)
-_OTHER = Rule(
-    _OTHER_WORDS,
-    rf"(?<![\w./-])(?P<name>{_OTHERS})(?:[ \t:=*`'\"(]++|version|-(?=\d)|v(?=\d)){{1,6}}+(?P<version>{DOTTED})",
 )
 _RULES = [
     Rule(
@@ -112,6 +96,3 @@ def read(page: Page) -> Iterator[Mention]:
             key, kind = _KEYS[match["name"].replace("_", "-")]
             yield Mention(key, match["version"], *match.span("version"), trust, kind)
     yield from page.read(_RULES)
-    for match in page.matches(_OTHER):
-        name = match["name"].replace("_", "-").replace(" ", "-").replace("attention", "attn")
-        yield Mention("package", match["version"], *match.span(), Trust.STATED, name)
