@@ -1,3 +1,7 @@
 """The application. It is used through the `gpu-triage` command and its routes, and offers no Python API."""
 
+import os
+
+os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"  # or it asks its maker for updates; `indexer` does the like
+
 __all__: list[str] = []

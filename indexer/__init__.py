@@ -1,5 +1,15 @@
 """Turns threads into cases, and finds them again."""
 
+import os
+
+# These libraries otherwise call their makers, and read their variables as they load. Only this package loads them, and
+# child processes inherit the variables.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",  # ONNX Runtime, which also stores a device ID
+    HF_HUB_DISABLE_TELEMETRY="1",  # the hub's client, even to read its own cache, and its downloader
+    DISABLE_SAFETENSORS_CONVERSION="1",  # transformers, which asks a service to convert an older model
+)
+
 from indexer.cases import Resolution
 from indexer.files import read_threads
 from indexer.resolution import resolve

@@ -29,6 +29,10 @@ class Api:
         """The same credential and rate limits, but raising BudgetSpent after so many requests."""
         return Api(replace(self._transport, budget=requests), anonymous=self.anonymous)
 
+    async def token(self) -> str | None:
+        """For git, which signs in with the same one."""
+        return await self._transport.credential.token()
+
     async def get(self, path: str) -> Any:
         """One object. Asking again for one that has not changed costs nothing of the hourly allowance."""
         url = self._url(path)

@@ -166,6 +166,9 @@ class GitHub:
             has_discussions=data.get("has_discussions", False),
             archived=data.get("archived", False),
             installation_id=installation_id,
+            web_url=data.get("html_url") or f"{self.addresses.web}/{data['full_name']}",
+            clone_url=data.get("clone_url"),
+            size_kb=data.get("size"),
         )
 
     async def redeliver_failed(self, since: datetime) -> int:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from bot.github.addresses import repository_path
+from bot.github.api import PAGE
 from bot.github.errors import ignoring
 from bot.github.repository import Repository
 from indexer.cases import Match
@@ -23,7 +24,7 @@ _CHANGE = re.compile(r"/(?P<repository>[\w.-]+/[\w.-]+)/(?:pull/(?P<pull>\d+)|co
 
 class Shipped(NamedTuple):
     release: str | None = None  # its tag, without a leading v
-    unreleased: bool = False  # the repository makes releases, and none has the change
+    unreleased: bool = False  # the repository makes releases, and has made none since the change was merged
 
 
 class _Release(NamedTuple):
@@ -73,9 +74,9 @@ async def _look_up(repository: Repository, change: re.Match[str]) -> Shipped:
             commit, merged = found["sha"], found["commit"]["committer"]["date"]
         if merged and (later := await _published_since(repository, datetime.fromisoformat(merged))) is not None:
             for release in later[:MOST_COMPARED]:
-                if await _holds(repository, release.tag, commit):
+                if await _holds(repository, release.tag, commit, change["pull"]):
                     return Shipped(re.sub(r"^v(?=\d)", "", release.tag))
-            return Shipped(unreleased=len(later) <= MOST_COMPARED)
+            return Shipped(unreleased=not later)  # a later one may have it as a copy that does not say so
     return Shipped()
 
 
@@ -101,7 +102,16 @@ def _is_final(release: Any) -> bool:
     return bool(release["published_at"]) and not release["draft"] and not release["prerelease"]
 
 
-async def _holds(repository: Repository, tag: str, commit: str) -> bool:
-    path = f"{repository_path(repository.name)}/compare/{quote(tag, safe='')}...{commit}"
-    comparison, _ = await repository.api.page(path, per_page=1)
-    return comparison["status"] in ("behind", "identical")
+async def _holds(repository: Repository, tag: str, commit: str, pull: str | None) -> bool:
+    """The commit itself, or a cherry-picked copy that names it or its pull request."""
+    path = f"{repository_path(repository.name)}/compare/{commit}...{quote(tag, safe='')}"
+    comparison, _ = await repository.api.page(path, per_page=PAGE)
+    if comparison["status"] in ("ahead", "identical"):
+        return True
+    messages = [each["commit"]["message"] for each in comparison["commits"]]
+    naming = [
+        message
+        for message in messages
+        if f"(cherry picked from commit {commit})" in message or (pull and f"(#{pull})" in message.partition("\n")[0])
+    ]
+    return bool(naming) and not naming[-1].startswith("Revert")

@@ -17,6 +17,13 @@ from indexer.files.text import decode
 from indexer.threads import Comment, Thread, ThreadRef
 from knowledge.base import UserError
 
+_EDITS = """
+query Edits($id: ID!) { node(id: $id) {
+  ... on Discussion { lastEditedAt }
+  ... on Issue { lastEditedAt timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { __typename } } }
+} }
+"""
+
 
 @dataclass(frozen=True)
 class Repository:
@@ -30,6 +37,9 @@ class Repository:
     has_discussions: bool
     archived: bool
     installation_id: int | None
+    web_url: str
+    clone_url: str | None
+    size_kb: int | None
 
     @property
     def issues(self) -> Issues:
@@ -49,6 +59,11 @@ class Repository:
     async def thread(self, ref: ThreadRef) -> Thread:
         """The thread as it is now, with all its comments. Raises ThreadGone or ThreadMoved."""
         return await self._tracker(ref).thread(ref.number)
+
+    async def was_edited(self, thread: Thread) -> bool:
+        """Whether its opening post or its title ever was. GitHub shows no history of a Discussion's title."""
+        node = (await self.api.query(_EDITS, id=thread.node_id))["node"]
+        return not node or bool(node["lastEditedAt"] or node.get("timelineItems", {}).get("nodes"))
 
     async def comment(self, thread: Thread, body: str, *, reply_to: Comment | None = None) -> Comment:
         """Post a comment; in a Discussion, under `reply_to` if given. It is never sent twice."""
@@ -98,16 +113,28 @@ class Repository:
         return False
 
     async def writers(self, most: int) -> set[str] | None:
-        """The logins, in lower case, of all who can write. None if they are more than `most`, or not shown to us."""
-        found = set()
+        """The logins, in lower case, of all who can write. None with over `most` collaborators, or if GitHub does not say.
+
+        The listing is not filtered by permission, since GitHub does not promise that "push" takes in the admins.
+        """
+        granted: dict[str, dict[str, bool]] = {}
         with ignoring(403, 404):
-            async for user in self.api.items(self._path("collaborators"), permission="push"):
-                if user.get("permissions", {}).get("push", True):
-                    found.add(user["login"].lower())
-                if len(found) > most:
+            async for user in self.api.items(self._path("collaborators")):
+                granted[user["login"].lower()] = user.get("permissions")
+                if len(granted) > most or not user.get("permissions"):
                     return None
-            return found
+            return {login for login, may in granted.items() if any(map(may.get, ("push", "maintain", "admin")))}
         return None
+
+    async def releases(self, most: int) -> list[Any]:
+        """The newest releases, as GitHub describes them. Empty where the credential may not read them."""
+        found: list[Any] = []
+        with ignoring(403, 404):
+            async for release in self.api.items(self._path("releases")):
+                found.append(release)
+                if len(found) == most:
+                    break
+        return found
 
     async def file(self, path: str) -> str | None:
         """A text file on the default branch, or None if there is none."""

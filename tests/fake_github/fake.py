@@ -8,6 +8,8 @@
     issue.edit(body="...", locked=True, answer=comment)          # .close(fixed_by=pull) .reopen() .transfer(repo) ...
     issue.ref, issue.bot_comments, issue.bot_reactions, comment.bot_reactions, issue.labels
     repo.rename("example/new"); repo.private = True; repo.installed = False; github.suspended.add("example")
+    repo.delete(); github.create("example/new")    # another repository takes a name that was given up
+    repo.checkout = path                           # a git repository, served at repo.clone_url; see github.fetches
     url = github.attach("train.log", "text or bytes")
 
     github.env(app=True)                           # GPU_TRIAGE_* variables, with quick pacing and back-off
@@ -94,6 +96,7 @@ class FakeGitHub:
         self.suspended = set()  # owners
         self.repos, self.requests, self.faults, self.attempts, self.violations = [], [], [], [], []
         self.nodes, self.storage, self.allowances, self.manifest_codes = {}, {}, {}, {}
+        self.fetches = []  # of git.Fetch; they are no `requests`, and no fault strikes them
         self.manifest = None  # the last one that was accepted
         self.extras = {}  # the state of routes in other modules
 
@@ -124,6 +127,13 @@ class FakeGitHub:
         repo = self.find(name)
         vars(repo).update(fields)
         return repo
+
+    def create(self, name, **fields):
+        """A new repository, which ends the redirect from that name."""
+        for repo in self.repos:
+            repo.former_names = [former for former in repo.former_names if former.lower() != name.lower()]
+        assert self.find(name) is None
+        return self.repo(name, **fields)
 
     def env(self, app=False, *, token=TOKEN):
         """With `token=github.ACTIONS_TOKEN` as a workflow run, and with `token=None` as nobody."""

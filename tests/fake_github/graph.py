@@ -131,7 +131,7 @@ class Root:
 
     def _find(self, id):
         post = self._github.nodes.get(id)
-        if post is None or post.deleted or not self._caller.sees(post.repo):
+        if post is None or post.deleted or getattr(post, "thread", post).deleted or not self._caller.sees(post.repo):
             raise Refused("NOT_FOUND", f"Could not resolve to a node with the global id of '{id}'")
         return post
 
@@ -162,6 +162,7 @@ class Root:
             return _connection(threads, self._shape)(info, **paging)
 
         return {
+            "databaseId": repo.id,
             "nameWithOwner": repo.name,
             "isPrivate": repo.private,
             "label": lambda info, name: _label(name) if name in repo.labels else None,
@@ -195,7 +196,7 @@ class Root:
 
     def _comment(self, comment):
         return {
-            "__typename": "DiscussionComment",
+            "__typename": "DiscussionComment" if comment.thread.kind == "discussion" else "IssueComment",
             "isAnswer": comment.thread.answer is comment,
             "reactions": _connection(
                 comment.reactions, lambda given: {"user": {"login": given[0]}, "content": CONTENTS[given[1]]}
@@ -218,8 +219,14 @@ class Root:
             "milestone": thread.milestone and {"title": thread.milestone},
             "labels": _connection(thread.labels, _label),
             "comments": self._below(thread, None),
-            "timelineItems": lambda info, **which: {"nodes": [self._closing(thread)] if thread.state_reason else []},
+            "lastEditedAt": stamp(thread.edited_at),
+            "timelineItems": lambda info, itemTypes, **which: {"nodes": self._events(thread, itemTypes)},
         }
+
+    def _events(self, thread, kinds):
+        if kinds == ["RENAMED_TITLE_EVENT"]:
+            return [{"__typename": "RenamedTitleEvent"}] if thread.retitled else []
+        return [self._closing(thread)] if thread.state_reason else []
 
     def _closing(self, issue):
         closer = self._shape(issue.fixed_by)

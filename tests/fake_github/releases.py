@@ -1,7 +1,7 @@
 """Merged changes and the releases that hold them.
 
 pull = repo.pull("The fix", merged_at=MARCH)
-publish(repo, "v1.2", at=APRIL, holds=[pull])
+publish(repo, "v1.2", at=APRIL, holds=[pull], notes="What changed")
 """
 
 import hashlib
@@ -18,14 +18,16 @@ def releases_of(repo):
     return repo.github.extras.setdefault(("releases", repo.id), [])
 
 
-def publish(repo, tag, *, at, holds=(), prerelease=False):
+def publish(repo, tag, *, at, holds=(), prerelease=False, notes=None, title=None, own_commits=()):
+    """`own_commits` are the messages of those that are on its branch alone."""
     shape = {"tag_name": tag, "published_at": stamp(at), "draft": False, "prerelease": prerelease}
-    releases_of(repo).insert(0, (shape, set(map(sha_of, holds))))
+    shape |= {"name": title, "body": notes, "html_url": f"{repo.url}/releases/tag/{tag}"}
+    releases_of(repo).insert(0, (shape, set(map(sha_of, holds)), own_commits))
 
 
 @route("repos.list_releases", needs="contents:read")
 def list_releases(call):
-    return call.page([shape for shape, _ in releases_of(call.repo)])
+    return call.page([shape for shape, *_ in releases_of(call.repo)])
 
 
 @route("pulls.get", needs="pull_requests:read")
@@ -47,6 +49,7 @@ def get_commit(call):
 
 @route("repos.compare_commits", needs="contents:read")
 def compare(call):
-    tag, _, commit = call.path["basehead"].partition("...")
-    (held,) = (held for shape, held in releases_of(call.repo) if shape["tag_name"] == tag)
-    return {"status": "behind" if commit in held else "diverged"}
+    commit, _, tag = call.path["basehead"].partition("...")
+    ((held, messages),) = (rest for shape, *rest in releases_of(call.repo) if shape["tag_name"] == tag)
+    commits = [{"commit": {"message": message}} for message in messages]
+    return {"status": "ahead" if commit in held else "diverged", "commits": commits}

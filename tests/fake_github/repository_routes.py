@@ -32,7 +32,9 @@ def list_collaborators(call):
     if not call.caller.owns(call.repo):
         raise Refusal(403, "Must have push access to view repository collaborators.")
     pushes = {login: role in ("admin", "maintain", "write") for login, role in call.repo.roles.items()}
-    listed = [login for login in pushes if pushes[login] or call.query.get("permission") != "push"]
+    # GitHub does not say whether the filter takes in the roles above the one that it names, so here it does not.
+    only = {"push": "write", "pull": "read"}.get(wanted := call.query.get("permission"), wanted)
+    listed = [login for login, role in call.repo.roles.items() if only in (None, role)]
     return [user(login) | {"permissions": {"push": pushes[login]}} for login in call.page(listed)]
 
 

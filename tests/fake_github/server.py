@@ -20,7 +20,7 @@ import jwt
 from aiohttp import web
 from yarl import URL
 
-from tests.fake_github import graph
+from tests.fake_github import git, graph
 from tests.fake_github.description import described
 from tests.fake_github.faults import graphql_limit
 from tests.fake_github.routing import ROUTES, Call, Caller, Refusal
@@ -74,6 +74,7 @@ def application(github):
                 app.router.add_route(route.operation.method, rest + spelling, partial(server.rest, route))
     app.router.add_get("/user-attachments/files/{id}/{name}", server.stored)
     app.router.add_get("/storage/{id}", server.stored)
+    app.router.add_route("*", git.PATH, partial(git.serve_git, github), name="git")
     app.router.add_post("/settings/apps/new", server.register_app)
     app.router.add_post("/organizations/{organization}/settings/apps/new", server.register_app)
     return app
@@ -92,6 +93,8 @@ class Server:
 
     @web.middleware
     async def observe(self, request, handler):
+        if request.match_info.route.name == "git":
+            return await handler(request)
         body = await request.json() if request.content_type == "application/json" and request.can_read_body else None
         seen = Seen(request.method, request.path, dict(request.query), body, request.headers.get("Authorization"))
         self.github.requests.append(seen)
@@ -191,7 +194,8 @@ class Server:
     def _find_repository(self, call, needs):
         if "repository_id" in call.path:
             wanted = int(call.path.pop("repository_id"))
-            (repo,) = [repo for repo in self.github.repos if repo.id == wanted]
+            if not (repo := next((repo for repo in self.github.repos if repo.id == wanted), None)):
+                raise Refusal(404, "Not Found")
             call.path["owner"], call.path["repo"] = repo.name.split("/")
         if "repo" not in call.path:
             return

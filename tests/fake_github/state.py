@@ -4,6 +4,7 @@ import itertools
 import zlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from indexer.threads import ThreadRef
 
@@ -92,6 +93,8 @@ class Thread(Post):
     answer: Comment | None = None
     merged_at: datetime | None = None
     milestone: str | None = None
+    edited_at: datetime | None = None  # of its body
+    retitled: bool = False
 
     @property
     def url(self):
@@ -120,6 +123,8 @@ class Thread(Post):
             getattr(self, name)
             setattr(self, name, value)
         self.updated_at = at or now()
+        self.edited_at = self.updated_at if "body" in changes else self.edited_at
+        self.retitled |= "title" in changes
 
     def close(self, reason="completed", *, fixed_by=None, duplicate_of=None, at=None):
         reason = "duplicate" if duplicate_of else reason
@@ -147,6 +152,9 @@ class Repo:
     has_discussions: bool = True
     archived: bool = False
     default_branch: str = "main"
+    created_at: datetime = datetime(2015, 1, 1, tzinfo=UTC)
+    checkout: Path | None = None  # a git repository, bare or not
+    size: int = 100  # in kB
     id: int = field(default_factory=next_id)
     former_names: list = field(default_factory=list)
     files: dict = field(default_factory=dict)  # path: text or bytes
@@ -164,6 +172,10 @@ class Repo:
     @property
     def url(self):
         return f"{self.github.url}/{self.name}"
+
+    @property
+    def clone_url(self):
+        return f"{self.url}.git"
 
     @property
     def api_url(self):
@@ -200,3 +212,8 @@ class Repo:
     def rename(self, name):
         self.former_names.append(self.name)
         self.name = name
+
+    def delete(self):
+        self.github.repos.remove(self)
+        for thread in self.listed("issue", "pull", "discussion"):
+            thread.delete()

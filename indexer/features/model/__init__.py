@@ -1,16 +1,11 @@
 """The two ways to run a model: as sentence-transformers loads it, and as a copy exported for ONNX Runtime."""
 
-import os
-
 import numpy as np
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
 TOKEN_LIMIT = 256  # only a summary of dense code or of another script reaches it
-
-# The hub's client otherwise calls home for its telemetry, even to read its own cache. It reads this on import.
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -7,7 +7,7 @@ import pytest
 from bot.github.releases import FRESH_SECONDS, MOST_COMPARED, Releases
 from indexer import resolve
 from indexer.cases import Case, Match
-from tests.fake_github.releases import publish
+from tests.fake_github.releases import publish, sha_of
 
 MERGED = datetime(2025, 3, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
@@ -66,6 +66,23 @@ async def test_an_unreleased_fix_is_asked_about_again_later(github, fix_of):
     fix_of.now = FRESH_SECONDS
     fix = await fix_of(issue)
     assert (fix.release, fix.unreleased) == ("0.4.2", False)
+
+
+@pytest.mark.parametrize(
+    ("messages", "release"),
+    [
+        (["The fix\n\n(cherry picked from commit {sha})"], "0.4.2"),
+        (["[0.4] The fix (#{number}) (#90)"], "0.4.2"),
+        (["The fix (#{number})", 'Revert "The fix (#{number})"'], None),
+        (["The same fix, written again"], None),
+    ],
+)
+async def test_a_fix_that_may_have_been_cherry_picked_is_never_called_unreleased(github, fix_of, messages, release):
+    pull, issue = fixed(github.repo())
+    copies = [message.format(sha=sha_of(pull), number=pull.number) for message in messages]
+    publish(github.repo(), "v0.4.2", at=MERGED + DAY, own_commits=copies)
+    fix = await fix_of(issue)
+    assert (fix.release, fix.unreleased) == (release, False)
 
 
 async def test_a_commit_with_no_pull_request(github, fix_of):

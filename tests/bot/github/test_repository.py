@@ -258,3 +258,18 @@ async def test_an_unchanged_file_is_read_for_free_and_a_changed_one_afresh(repos
         texts.append(await repository.file("settings.toml"))
     assert texts == ["one", "one", "two"]
     assert [seen.status for seen in github.requests[-3:]] == [200, 304, 200]
+
+
+async def test_an_edit_of_the_opening_post_is_told_from_other_changes(repository, opened):
+    opened.comment("Any news?").edit("Any news yet?")
+    opened.close()
+    thread = await repository.thread(opened.ref)
+    assert not await repository.was_edited(thread)
+    opened.edit(**{"title" if opened.kind == "issue" else "body": "Other words"})
+    assert await repository.was_edited(thread)
+
+
+async def test_everyone_from_write_upwards_is_a_writer(github, repository):
+    github.repo().roles = {role.title(): role for role in ("admin", "maintain", "write", "triage", "read")}
+    assert await repository.writers(5) == {"admin", "maintain", "write"}
+    assert await repository.writers(4) is None
