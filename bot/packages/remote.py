@@ -1,5 +1,6 @@
 """The requests to a package index. This module is slow to import, so it is loaded at the first of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,7 +72,8 @@ class RemoteWheel:
     def mentioning(self, word: str) -> frozenset[str] | None:
         if self._sources is None:
             return None
-        return frozenset(path for path, source in self._sources.items() if word.encode() in source)
+        whole = re.compile(rb"%b\b" % re.escape(word.encode()))
+        return frozenset(path for path, source in self._sources.items() if whole.search(source))
 
     def requirements(self) -> list[str] | None:
         paths = [path for path in self.files if path.endswith(".dist-info/METADATA") and path.count("/") == 1]

@@ -104,8 +104,13 @@ class _Reader:
             if not (rest.inside or scope.lazy):
                 return "has"
             return _any(self._in_binding(module, binding, rest.inside) for binding in bindings)
-        starred = _any(self._starred(source, rest) for source in self._stars(module, scope, name))
-        return _doubted(starred, lambda: name in scope.words or scope.open)
+        doubt = False
+        for source in self._stars(module, scope, name):
+            starred = self._starred(source, name)
+            if starred == "has":
+                return self.in_module(source, rest)
+            doubt |= starred == "unsure"
+        return "unsure" if doubt or name in scope.words or scope.open else "lacks"
 
     def _stars(self, module: str, scope: Scope, name: str) -> Iterable[str]:
         sources = [self._absolute(module, source) for source in scope.stars]
@@ -121,13 +126,13 @@ class _Reader:
             if not readable or any(path.startswith((f"{stem}/", f"{stem}.")) for path in paths or ()):
                 yield source
 
-    def _starred(self, module: str, rest: _Rest) -> Presence:
+    def _starred(self, module: str, name: str) -> Presence:
         if module not in self._modules and module.partition(".")[0] in self._modules:
             return "lacks"  # a line for type checkers that outlived its module
-        answer, scope = self.in_module(module, rest), self._scope(module)
+        answer, scope = self.in_module(module, _Rest((name,), None)), self._scope(module)
         if answer != "has" or scope is None:
             return answer
-        exported = scope.exports(rest.names[0])
+        exported = scope.exports(name)
         return "has" if exported else "unsure" if exported is None else "lacks"
 
     def _in_binding(self, module: str, binding: Binding, rest: _Rest) -> Presence:

@@ -70,7 +70,8 @@ class Packages:
         start = self.release(name, version)
         if start is None:
             return None
-        releases = [one for one in self.releases(name) or () if one == start or (one.final and one.wheel)]
+        listed = self.releases(name) or ()
+        releases = [one for one in listed if one == start or (one.wheel and not one.version.is_prerelease)]
         return find_change(releases, releases.index(start), lambda one: self.presence(name, one.version, symbol))
 
     def source(self, name: str, version: str | Version, path: str) -> str | None:
