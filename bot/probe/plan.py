@@ -19,6 +19,7 @@ from knowledge.diagnosis.results import Cause
 from knowledge.platforms import find_platform, platforms
 from knowledge.platforms.builds import FRAMEWORKS, numbers
 from knowledge.probe import CheckName
+from knowledge.reading.packages.names import normalised
 
 # These show what the runner is, and that it works.
 BASELINE: tuple[CheckName, ...] = ("driver", "devices", "kernel")
@@ -129,7 +130,7 @@ def _project_environments(
             "A named check needs this project's package, which the operator sets in `GPU_TRIAGE_PROBE_PROJECTS`."
         )
     details = triage.report.details
-    stated = [fact for fact in details.get("package", ()) if pin(fact.kind or "", "0") == pin(package, "0")]
+    stated = [fact for name, fact in triage.report.packages.items() if name == normalised(package)]
     stated += [facts[0] for name, facts in triage.report.environment.items() if name == package]
     fact = next(iter([*stated, *details.get("project_version", ())]), None)
     theirs = stated_pin(package, fact) if fact else None
