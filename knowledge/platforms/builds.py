@@ -41,6 +41,7 @@ class Channel(Strict):
     requirements: tuple[str, ...]
     index: str
     companions: dict[str, str] = {}  # the requirement for each package that must be of the same build
+    any_cudnn: bool = False  # pip takes the newest cuDNN of the build's major version
     note: str = ""  # what else it needs; may hold `{runtime}` and `{cudnn}`
 
 

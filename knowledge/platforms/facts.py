@@ -62,7 +62,6 @@ def read_setup(report: Report, stated: Mapping[str, str]) -> tuple[Platform, Set
         python=stated.get("python"),
         package=package,
         version=stated.get(package or ""),
-        cudnn=stated.get("cudnn"),
         gcc=dotted(report.detail("compiler", "gcc")),
         companions=_companions(report, package),
     )

@@ -32,7 +32,7 @@ def install_command(setup: Setup, choice: Choice, *, force: bool = False) -> str
     channel = choice.build.channel
     assert channel, "only a build with a channel is chosen"
     fields = {"variant": choice.build.variant, "version": choice.wheels.version, "target": setup.target or "all"}
-    wanted = [requirement.format(**fields) for requirement in channel.requirements]
+    wanted = [requirement.format(**fields) for requirement in (*channel.requirements, *choice.fit.pins)]
     companions = [pin for name in setup.companions if (pin := _companion(setup, choice, name, fields))]
     options = ["--force-reinstall"] if force else ["--upgrade"] if companions else []
     quoted = (f'"{word}"' if re.search(r"[\[<>*]", word) else word for word in (*wanted, *companions))

@@ -29,6 +29,7 @@ class Fit:
 
     complete: bool = True  # the driver and the build's compiler both know everything that the other needs
     environment: str = ""  # NAME=VALUE, where it runs only with an override
+    pins: tuple[str, ...] = ()  # requirements that keep pip from taking a library that has dropped the GPU
     note: str = ""
 
 

@@ -24,10 +24,12 @@ PROCESSORS = {"x86_64": "x86_64", "amd64": "x86_64", "x64": "x86_64", "aarch64":
 class RecommendedBuild(Frozen):
     version: str  # major and minor
     variant: str
+    runtime: str  # the CUDA or ROCm that it was built with
     command: str
     name: str
     release: str  # the version that the command pins
     driver: str | None  # the oldest that runs it on this GPU
+    environment: str | None  # NAME=VALUE, where it runs only with an override
     note: str | None  # what it needs besides the command
 
 
@@ -113,6 +115,8 @@ def _recommended(platform: Platform, setup: Setup, choice: Choice) -> Recommende
     return RecommendedBuild(
         version="{}.{}".format(*choice.series),
         variant=choice.build.variant,
+        runtime=choice.build.runtime,
+        environment=choice.fit.environment or None,
         command=install_command(setup, choice),
         name=install_name(platform, choice),
         release=choice.wheels.version,

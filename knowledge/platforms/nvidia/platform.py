@@ -8,8 +8,9 @@ from knowledge.platforms.builds import PACKAGES, Build, dotted, find_builds, num
 from knowledge.platforms.compatibility import Device, Finding, Setup
 from knowledge.platforms.interface import DriverRange, Fit, Platform
 from knowledge.platforms.nvidia import drivers
+from knowledge.platforms.nvidia.cudnn import PACKAGE, cudnn_limit, stated_cudnn
 from knowledge.platforms.nvidia.gpus import Gpu, all_gpus, find_gpu
-from knowledge.platforms.nvidia.rules import RULES, running_cuda, toolkit_fit
+from knowledge.platforms.nvidia.rules import RULES, cuda_fit, running_cuda
 from knowledge.platforms.nvidia.toolkits import (
     JETSON,
     find_toolkit,
@@ -66,6 +67,7 @@ class Nvidia(Platform):
             driver_ceiling=dotted(report.first("driver_cuda")),
             runtime=_stated_runtime(report, setup),
             toolkit=dotted(next(installed, None)),
+            cudnn=stated_cudnn(report, setup.package),
             built_for=tuple(TARGET.findall(report.detail("built_for") or "")),
         )
 
@@ -89,7 +91,9 @@ class Nvidia(Platform):
             "max_driver": limits.maximum,
             "needed_driver": _needed_driver(setup),
             "gpu_driver": drivers.gpu_driver_fit(setup),
-            "toolkit_fit": toolkit_fit(setup),
+            "cuda_fit": cuda_fit(setup.target, running_cuda(setup)),
+            "toolkit_fit": cuda_fit(setup.target, setup.toolkit),
+            "last_cudnn": limit.last if (limit := cudnn_limit(setup.target)) else None,
             "max_gcc": str(compiler.max_gcc) if compiler else None,
         }
         if setup.package != "torch" and setup.builds:
@@ -108,7 +112,16 @@ class Nvidia(Platform):
         served = drivers.driver_fit(setup, toolkit, toolkit.floors[drivers.driver_os(setup)])
         if served == "too-old" or (sm in JETSON and served != "ok"):  # a Jetson's driver is part of JetPack
             return None
-        return Fit(complete=served != "minor" and (not sm or sm in toolkit.targets))
+        complete, limit = served != "minor" and (not sm or sm in toolkit.targets), cudnn_limit(setup.target)
+        if limit and limit.excludes(build.cudnn):
+            return None
+        if not (
+            limit and build.channel and build.package != "torch" and release(build.cudnn)[0] == release(limit.last)[0]
+        ):
+            return Fit(complete=complete)
+        if build.channel.any_cudnn:
+            return Fit(complete=complete, pins=(f"{PACKAGE.format(release(build.runtime)[0])}<{limit.dropped}",))
+        return Fit(complete=complete, note=f"cuDNN {limit.last} is the last for this GPU.")
 
     def without_builds(self, setup: Setup) -> str:
         package = PACKAGES[setup.package or ""]

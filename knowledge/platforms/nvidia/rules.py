@@ -5,6 +5,7 @@ from collections.abc import Callable
 from knowledge.platforms.builds import PACKAGES, Build, builds, find_builds, numbers, release
 from knowledge.platforms.compatibility import Finding, Setup
 from knowledge.platforms.interface import Platform
+from knowledge.platforms.nvidia.cudnn import cudnn_limit
 from knowledge.platforms.nvidia.drivers import driver_fit, driver_os, driver_range, gpu_driver_fit, past
 from knowledge.platforms.nvidia.toolkits import (
     JETSON,
@@ -116,6 +117,17 @@ def _libraries(platform: Platform, setup: Setup) -> Finding | None:
     return Finding.of("libraries", result, f"{name} {wanted}, and this is {installed}.", source)
 
 
+def _cudnn(platform: Platform, setup: Setup) -> Finding | None:
+    pinned = {build.cudnn for build in setup.builds if setup.package == "torch" and setup.runtime}
+    cudnn, limit = setup.cudnn or (pinned.pop() if len(pinned) == 1 else None), cudnn_limit(setup.target)
+    if not (limit and limit.excludes(cudnn)):
+        return None
+    text = (
+        f"{setup.gpu_name} is {setup.target}, which cuDNN {cudnn} no longer supports. It needs {limit.last} or older."
+    )
+    return Finding.of("cudnn_fit", "dropped", text, platform.sources["cudnn"])
+
+
 def _worst(*results: str) -> str:
     return max(results, key=("ok", "untested", "mismatch").index)
 
@@ -163,16 +175,16 @@ def _nvcc(platform: Platform, setup: Setup) -> Finding | None:
     return Finding.of("nvcc", "mismatch", text, platform.sources["torch"])
 
 
-def toolkit_fit(setup: Setup) -> str | None:
-    """Whether the installed nvcc has the GPU's own target."""
-    sm, toolkit = sm_number(setup.target), find_toolkit(setup.toolkit)
+def cuda_fit(target: str | None, cuda: str | None) -> str | None:
+    """Whether a CUDA release has the GPU's own target."""
+    sm, toolkit = sm_number(target), find_toolkit(cuda)
     if not (sm and toolkit and (able := toolkits_for(sm))):
         return None
     return "ok" if toolkit in able else "too-old" if release(toolkit.cuda) < release(able[0].cuda) else "too-new"
 
 
 def _toolkit(platform: Platform, setup: Setup) -> Finding | None:
-    result = toolkit_fit(setup)
+    result = cuda_fit(setup.target, setup.toolkit)
     if not result or result == "ok":
         return None
     able = toolkits_for(sm_number(setup.target) or 0)
@@ -182,4 +194,4 @@ def _toolkit(platform: Platform, setup: Setup) -> Finding | None:
 
 
 Rule = Callable[[Platform, Setup], Finding | None]
-RULES: tuple[Rule, ...] = (_kernels, _gpu_driver, _driver, _libraries, _compiler, _nvcc, _toolkit)
+RULES: tuple[Rule, ...] = (_kernels, _gpu_driver, _driver, _libraries, _cudnn, _compiler, _nvcc, _toolkit)

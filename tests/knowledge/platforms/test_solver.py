@@ -31,7 +31,7 @@ def facts(text):
     ("gpu", "machine", "newest"),
     [
         ("1080ti", {"driver": "470"}, ("2.7", "cu118")),
-        ("K80", {"driver": "470.82"}, ("2.7", "cu118")),
+        ("K80", {"driver": "470.82"}, ("2.3", "cu118")),  # the later ones bring cuDNN 9
         ("Titan V", {}, ("2.14", "cu126")),
         ("RTX 5090", {"driver": "570.86"}, ("2.11", "cu128")),
         ("RTX 5090", {"python": "3.9"}, ("2.8", "cu128")),
@@ -115,7 +115,7 @@ def test_a_release_that_cannot_work_gets_one_conflict_and_no_comfort_about_the_d
     ("report", "install"),
     [
         ("GPU: GTX 1080 Ti\nDriver Version: 470.82\ntorch 2.8.0+cu126", f"torch==2.7.1+cu118 {TORCH_INDEX}/cu118"),
-        ("GPU: Tesla K80\nDriver Version: 470.82\ntorch 2.5.1+cu124", f"torch==2.5.1+cu118 {TORCH_INDEX}/cu118"),
+        ("GPU: Tesla K80\nDriver Version: 470.82\ntorch 2.5.1+cu124", f"torch==2.3.1+cu118 {TORCH_INDEX}/cu118"),
         ("GPU: Titan V\ntorch 2.8.0+cpu", f"torch==2.8.0+cu128 {TORCH_INDEX}/cu128"),
         ("GPU: Titan V\ntorch 2.11.0+cpu", f"torch==2.11.0+cu126 {TORCH_INDEX}/cu126"),
         ("Windows 11\ntorch 2.16.0+cpu", f"torch==2.16.0+cu132 {TORCH_INDEX}/cu132"),
