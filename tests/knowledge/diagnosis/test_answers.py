@@ -33,8 +33,8 @@ OUTPUTS = {
     "  Marketing Name:          AMD Radeon RX 7800 XT",
     "uname -r; dkms status; amd-smi version": "6.8.0-45-generic\namdgpu/6.8.5-2041575.24.04, 6.8.0-45-generic, x86_64: "
     "installed\nAMDSMI Tool: 24.6.3+9578815 | AMDSMI Library version: 24.6.3.0 | ROCm version: 6.2.2",
-    "rocm-smi --showmeminfo vram": "GPU[0]\t\t: VRAM Total Memory (B): 17163091968\n"
-    "GPU[0]\t\t: VRAM Total Used Memory (B): 15163091968",
+    "amd-smi metric --mem-usage": "GPU: 0\n    MEM_USAGE:\n        TOTAL_VRAM: 16368 MB\n        USED_VRAM: 14460 MB\n"
+    "        FREE_VRAM: 1908 MB",
     "ls -d /opt/rocm-*; hipcc --version": f"/opt/rocm-6.2.2\n{HIPCC}",
     "hipcc --version": HIPCC,
     "hipInfo": "device#                           0\nName:                             AMD Radeon RX 7800 XT\n"
