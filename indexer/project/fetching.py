@@ -23,29 +23,32 @@ class TooLarge(ProjectError):
 
 
 def fetch(git: Git, url: str, *, token: str | None, branch: str | None, max_bytes: int, timeout: float) -> None:
-    """The caller holds the folder's lock. The token goes in the environment: neither on disk nor in `ps`."""
-    if not is_argument(url) or url.startswith("-"):
-        raise ProjectError("its address is not one that git can fetch")
+    """The caller holds the folder's lock."""
     if not (git.directory / "HEAD").exists():
         git.read("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
     for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):  # of a fetch that was killed
         for left in git.directory.glob(pattern):
             left.unlink()
-    settings = {"http.followRedirects": "false", "gc.autoDetach": "false", "maintenance.autoDetach": "false"}
-    if token:
-        settings["http.extraHeader"] = (
-            "Authorization: Basic " + base64.b64encode(f"x-access-token:{token}".encode()).decode()
-        )
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    environment |= {"GIT_ALLOW_PROTOCOL": "https:http:git:file", "GIT_CONFIG_COUNT": str(len(settings))}
-    for place, (key, value) in enumerate(settings.items()):
-        environment |= {f"GIT_CONFIG_KEY_{place}": key, f"GIT_CONFIG_VALUE_{place}": value}
     options = ["--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]
     wanted = [f"+{f'refs/heads/{branch}' if branch else 'HEAD'}:refs/heads/main", "+refs/tags/*:refs/tags/*"]
+    _connect(git, ["fetch", *options], url, wanted, token=token, max_bytes=max_bytes, timeout=timeout)
+
+
+def reach(url: str, *, token: str | None, timeout: float) -> None:
+    """Raises what a fetch would if git cannot sign in there. Nothing is downloaded."""
+    with tempfile.TemporaryDirectory() as folder:
+        _connect(Git(Path(folder, "git")), ["ls-remote"], url, ["HEAD"], token=token, max_bytes=0, timeout=timeout)
+
+
+def _connect(
+    git: Git, command: list[str], url: str, refs: list[str], *, token: str | None, max_bytes: int, timeout: float
+) -> None:
+    if not is_argument(url) or url.startswith("-"):
+        raise ProjectError("GitHub gives no address that git can fetch")
     deadline = time.monotonic() + timeout
     with (
         tempfile.TemporaryFile() as said,
-        git.started("fetch", *options, "--", url, *wanted, stderr=said, environment=environment) as process,
+        git.started(*command, "--", url, *refs, stderr=said, environment=_environment(token)) as process,
     ):
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):
@@ -53,11 +56,24 @@ def fetch(git: Git, url: str, *, token: str | None, branch: str | None, max_byte
             if _size(git.directory) > max_bytes:
                 raise TooLarge(max_bytes)
             if process.returncode is None and time.monotonic() > deadline:
-                raise ProjectError(f"fetching it took more than {timeout:g} seconds")
+                raise ProjectError(f"it took more than {timeout:g} seconds")
         if process.returncode:
             said.seek(0)
             reason = said.read(2000).decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise ProjectError(f"git says: {reason.rstrip('.')}")
+            raise ProjectError("access was refused" if "terminal prompts" in reason else f"git says: {reason}")
+
+
+def _environment(token: str | None) -> dict[str, str]:
+    """Here the token is neither on disk nor in `ps`. It would go along with a redirect, so none is followed."""
+    settings = {"http.followRedirects": "false", "gc.autoDetach": "false", "maintenance.autoDetach": "false"}
+    if token:
+        signed = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        settings["http.extraHeader"] = f"Authorization: Basic {signed}"
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment |= {"GIT_ALLOW_PROTOCOL": "https:http:git:file", "GIT_CONFIG_COUNT": str(len(settings))}
+    for place, (key, value) in enumerate(settings.items()):
+        environment |= {f"GIT_CONFIG_KEY_{place}": key, f"GIT_CONFIG_VALUE_{place}": value}
+    return environment
 
 
 def _size(directory: Path) -> int:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from filelock import FileLock
 from pydantic import ValidationError
 
-from indexer.project.fetching import TooLarge, fetch
+from indexer.project.fetching import TooLarge, fetch, reach
 from indexer.project.git import Git, ProjectError
 from indexer.project.project import Project
 from indexer.project.releases import Notes
@@ -19,6 +19,7 @@ from knowledge.base import Frozen
 
 MAX_MEGABYTES = 1000
 FETCH_SECONDS = 300
+REACH_SECONDS = 30
 PROJECTS_KEPT = 32  # in memory
 
 _REPOSITORY = re.compile(r"[\w-]{1,100}/[\w.-]{1,100}", re.ASCII)
@@ -26,6 +27,7 @@ _REPOSITORY = re.compile(r"[\w-]{1,100}/[\w.-]{1,100}", re.ASCII)
 
 class _Record(Frozen):
     repository: str
+    id: int | None = None
     private: bool = True
     web_url: str | None = None
     notes: tuple[Notes, ...] = ()
@@ -50,29 +52,36 @@ class Projects:
         *,
         token: str | None = None,
         private: bool = False,
+        repository_id: int | None = None,
         web_url: str | None = None,
         default_branch: str | None = None,
         size_kb: int | None = None,
         notes: Iterable[Notes] | None = None,
     ) -> Project:
-        """Fetch what is new. After a failure the last copy stays in use, unless the project has grown too large."""
+        """Fetch what is new. After a failure the last copy stays in use, unless the project has grown too large.
+
+        `notes` are those of the newest releases; older ones that are stored stay.
+        """
         with self._lock(repository):
             home = self._home(repository)
+            known = self._record(repository)
+            if not known or (repository_id and known.id and known.id != repository_id):  # another has taken the name
+                shutil.rmtree(home, ignore_errors=True)
+                known = _Record(repository=repository)
             home.mkdir(mode=0o700, exist_ok=True)
-            known = self._record(repository) or _Record(repository=repository)
             record = known.model_copy(
                 update={
                     "repository": repository,
+                    "id": repository_id or known.id,
                     "private": private,
                     "web_url": web_url or known.web_url or f"https://github.com/{repository}",
-                    "notes": known.notes if notes is None else tuple(notes),
+                    "notes": known.notes if notes is None else _merged(tuple(notes), known.notes),
                 }
             )
             if private and not known.private:  # before any private commit arrives
                 self._save(known.model_copy(update={"private": True}))
             try:
-                if (size_kb or 0) * 1024 > self._max_bytes:
-                    raise TooLarge(self._max_bytes)
+                self._weigh(size_kb)
                 fetch(
                     Git(home / "git"),
                     clone_url,
@@ -91,6 +100,19 @@ class Projects:
             record = record.model_copy(update={"fetched_at": datetime.now(UTC), "problem": None})
             self._save(record)
         return self.get(repository) or self._project(record)
+
+    def obstacle(self, clone_url: str, *, token: str | None, size_kb: int | None) -> str | None:
+        """Why a fetch would fail, as far as that shows without making one."""
+        try:
+            self._weigh(size_kb)
+            reach(clone_url, token=token, timeout=min(self._timeout, REACH_SECONDS))
+        except ProjectError as error:
+            return str(error).rstrip(".")
+        return None
+
+    def _weigh(self, size_kb: int | None) -> None:
+        if (size_kb or 0) * 1024 > self._max_bytes:
+            raise TooLarge(self._max_bytes)
 
     def get(self, repository: str) -> Project | None:
         """What is stored, with no network."""
@@ -111,6 +133,9 @@ class Projects:
     def problem(self, repository: str) -> str | None:
         """Why the last fetch failed, as a sentence."""
         return record.problem if (record := self._record(repository)) else None
+
+    def repository_id(self, repository: str) -> int | None:
+        return record.id if (record := self._record(repository)) else None
 
     def fetched_at(self, repository: str) -> datetime | None:
         return record.fetched_at if (record := self._record(repository)) else None
@@ -166,3 +191,8 @@ class Projects:
         draft = self._home(record.repository) / "project.json.new"
         draft.write_text(record.model_dump_json(), encoding="utf-8")
         draft.replace(draft.with_suffix(""))
+
+
+def _merged(newest: tuple[Notes, ...], stored: tuple[Notes, ...]) -> tuple[Notes, ...]:
+    tags, start = {each.tag for each in newest}, min((each.published_at for each in newest), default=None)
+    return newest + tuple(each for each in stored if start and each.published_at < start and each.tag not in tags)
