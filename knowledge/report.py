@@ -79,6 +79,7 @@ class Frame(Frozen):
 class Report(Frozen):
     title: str
     text: str  # title, body and follow-ups: normalised, redacted, without HTML comments and template examples
+    project: str | None = None  # the repository or package that it was filed against
     environment: dict[EnvironmentKey, tuple[Fact, ...]] = {}  # most trusted first; an unstated key is left out
     details: dict[DetailKey, tuple[Fact, ...]] = {}
     errors: tuple[Error, ...] = ()  # in order of first appearance

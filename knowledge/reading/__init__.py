@@ -72,6 +72,7 @@ class _Reading:
             {
                 "title": title,
                 "text": text,
+                "project": self._project,
                 "crash": crash,
                 "frames": frames,
                 "packages": packages.by_name(self._facts, self._project),

@@ -33,8 +33,8 @@ _PAIR = re.compile(
 # The report itself shows that a word is a package's name.
 _USED = re.compile(r"(?:-packages[/\\]|pip3? install (?:-\S+ )?|import |\nfrom )([a-z][\w-]{2,40}+)", re.ASCII)
 _NOT_INSTALLED = re.compile(
-    r"\b(?:collecting|downloading|using cached|uninstall\w*|existing installation|building wheel|created wheel|obtaining"
-    r"|requires?|requested|requirement|depends on|matching distribution|cannot install"
+    r"\b(?:collecting|downloading|using cached|uninstall\w*|existing installation|building wheel|created wheel"
+    r"|obtaining|requires?|requested|requirement|depends on|matching distribution|cannot install"
     r"|would install|please|try (?:run|us|inst)\w*"
     r"|you (?:can|should|may|need)|built (?:with|for|against)|compiled (?:with|using|for|against)"
     r"|saved (?:with|using)|(?:removed|deprecated|added|changed) in)\b(?:[^.,;]|[.,]\S)*+\Z|\(from [^()]*+\Z"

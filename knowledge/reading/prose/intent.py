@@ -1,7 +1,8 @@
-"""Whether a report asks for something new rather than for help."""
+"""Whether a report tells of a failure, or asks for something new."""
 
 import re
 
+from knowledge.reading.sections import Section, divide
 from knowledge.report import Report
 
 _KINDS = (
@@ -28,6 +29,45 @@ _WISH = re.compile(
     r"\bwould you consider\b|\bit would be (?:nice|great|useful) (?:to|if) (?!get|know|hear|you|some|any)",
     re.IGNORECASE,
 )
+_OTHER_TITLE = re.compile(
+    r"^\W{0,9}(?:discussion|how[ -]?to|announce\w*|release|news|refactor\w*|research|todo|wip"
+    r"|meta|chore|ci|tracker|plan|rfe|request)\W{0,2}(?:[:\]：】)]|- )"
+    r"|^(?:\W{0,9}\[[^\]]{0,40}\]\W{0,3}){0,2}(?:how|what|which|where|when|is|are|can|could|does|do|will|would|any|should"
+    r"|please|support|add|implement|enable|allow|make|use|update|upgrade|remove|announcing|introducing|release[ds]?"
+    r"|thanks?|welcome|questions?)\b"
+    r"|\b(?:roadmap|meetup|newsletter|release (?:plan|notes|tracker|schedule)|(?:is|now) (?:out|released|available)\W*$)"
+    r"|[?？]\s*$|\bsupport\W*$|如何|怎么|怎样|请问|是否|能否",
+    re.IGNORECASE,
+)
+_TROUBLE = re.compile(
+    r"(?:error|exception)s?\b(?! handling)|\b(?:bugs?|fail\w*|crash\w*|abort\w*|panic\w*|segfault\w*|faults?|core dump\w*"
+    r"|killed|die[sd]|hangs?|hanging|hung|stuck|stall\w*|freez\w+|froze\w*|deadlock\w*|time[ds]? ?out|oom|out.of.memory"
+    r"|leak\w*|broken?|breaks|regress\w+|slow\w*|degrad\w+|wrong\w*|incorrect\w*|garb\w+|gibberish|nonsens\w+|nans?"
+    r"|corrupt\w*|mismatch\w*|inconsisten\w+|unexpected\w*|abnormal\w*|weird|strange|invalid|illegal|undefined|unable"
+    r"|why|missing|not enough|insufficient|no (?:output|response|effect|speed.?up|gpus?|such)|(?:much|far|\dx) (?:worse|lower|higher)"
+    r"|^\W?perf\w*|(?:too|very) (?:low|high|long)|(?:i|we|it) (?:can ?not|can't|couldn't|could not)|only (?:uses?|sees?|runs on)"
+    r"|(?:empty|black|blank) (?:output|response|image|screen|string)s?)\b"
+    r"|(?:\bnot|n't|\bnever|\bno longer|\bcannot) (?:be |being |seem to )?(?:work|run|start|load|build|compil|install"
+    r"|import|found|find|detect|recogni[sz]|respond|finish|stop|converg|match|us(?:ed|ing) (?:the |my )?gpu|utili[sz])"
+    r"|报错|错误|失败|无法|不能|崩溃|卡住|卡死|异常|乱码|很慢|变慢|不足|エラー|失敗|動かな|오류|ошибк",
+    re.IGNORECASE,
+)
+_OPENING_CHARS = 20_000  # a form's dump of the environment can come before the reporter's first sentence
+
+
+def reports_failure(report: Report) -> bool:
+    """Whether something crashed, hung, went wrong or got slow, on any platform. In doubt it did.
+
+    A request or a docs matter needs a crash of its own. A question or an announcement needs words of trouble.
+    """
+    title = report.title[:300]
+    if is_request(report):
+        is_titled = bool(_TITLE.search(title))
+        return bool(report.errors and report.crash) or (not is_titled and bool(report.crash or _TROUBLE.search(title)))
+    if report.errors or report.crash or not _OTHER_TITLE.search(title) or _TROUBLE.search(title):
+        return True
+    lines = divide(report.text.removeprefix(report.title)[:_OPENING_CHARS])
+    return any(_TROUBLE.search(line) for section, line in lines if section in (Section.PROSE, Section.LOG))
 
 
 def is_request(report: Report) -> bool:
