@@ -53,6 +53,17 @@ def find_rocm(version: str | None) -> Rocm | None:
     return next((r for r in rocm_releases() if release(r.first) <= release(version) <= release(r.last)), None)
 
 
+@cache
+def _by_hip() -> dict[tuple[int, ...], str]:
+    return {release(row["hip"]): row["rocm"] for row in rows("amd/hip")}
+
+
+def rocm_release(version: str) -> str | None:
+    """The ROCm that a version stands for. From 7.15 on it is HIP's own, and None unless it is listed."""
+    first, stated = min(_by_hip()), release(version)
+    return _by_hip().get(stated) if stated[0] == first[0] and stated >= first else version
+
+
 def releases_with(gfx: str | None) -> list[Rocm]:
     return [rocm for rocm in rocm_releases() if gfx in rocm.targets]
 
