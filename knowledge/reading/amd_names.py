@@ -36,12 +36,12 @@ def read(page: Page) -> Iterator[Mention]:
 
 def _cards(page: Page) -> Iterator[Mention]:
     named = [(start, end, card.name) for start, end, card in named_cards(page.lower)]
-    ends = {end for _, end, _ in named}
+    listed = {position for start, end, _ in named for position in range(start, end)}
     unlisted = (match.span() for match in page.matches(_OUTSIDE_THE_TABLE))
     named += [
         (start, end, f"Radeon {page.lower[start:end].removeprefix('radeon ').upper()}")
         for start, end in unlisted
-        if ends.isdisjoint(range(start, end + len(" gre") + 1))
+        if listed.isdisjoint(range(start, end))
     ]
     for start, end, name in named:
         start -= len("amd ") * page.before(start, 4).startswith("amd ")

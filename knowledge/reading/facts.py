@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from knowledge.platforms.nvidia.gpus import words
+from knowledge.platforms.names import words
 from knowledge.reading import platforms
 from knowledge.reading.page import Mention, Page, Trust
 from knowledge.reading.prose.stance import elided, stance

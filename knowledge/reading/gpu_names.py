@@ -9,13 +9,26 @@ from knowledge.platforms.nvidia.gpus import named_gpus
 from knowledge.reading.page import MOST_REPEATS, Mention, Page, Rule, Trust
 
 _BRAND = re.compile(r"geforce|quadro|tesla|titan|jetson|rtx|gtx|grid|dgx|cmp|agx|orin|xavier")
-_AMD_BRAND = re.compile(r"(?:\brx|radeon|\bhd|\br[579])[ -]?\Z")
+_OTHER_BRAND = re.compile(r"(?:\brx|radeon|\bhd|\br[579]|ryzen(?: \d)?|threadripper|macbook)[ -]?\Z")
 _LABEL = re.compile(r"(?:gpus?|graphics|cards?|显卡|hardware|device|accelerator)\b[^:|\n]{0,40}[:|=][^:\n]{0,60}\Z")
 _LISTED = re.compile(r"(?:[+,&/]|\band) ?(?:\d ?x ?)?(?:nvidia )?\Z")
 _CUE_BEFORE = re.compile(r"(?:nvidia|geforce|tesla|gpus?|(?:gpu|显卡)[是为は]?|\d ?[x×*]|[张张卡块枚台])[\W_]{0,4}\Z")
 _CUE_AFTER = re.compile(
-    r"s?\W{0,3}(?:gpu|[rg]tx|graphics|card|显卡|卡|laptop|mobile|[x×*] ?\d\b|\d{1,3} ?gb?\b|tensor core|instance)"
+    r"s?\W{0,3}(?:gpu|[rg]tx|graphics|card|显卡|卡|laptop|mobile|notebook|max.?q|founders|fe\b|[x×*] ?\d\b"
+    r"|\d{1,3} ?gb?\b|tensor core|instance|blackwell|sm_?\d)"
 )
+# A number that names a thing, where one that counts would have its noun after it.
+_NAMING_BEFORE = re.compile(
+    r"(?:\b(?:an?|my|our|the|new|old|on|with|for|using|got|bought|supports?|(?:upgraded?|switched|moved) (?:to|from))"
+    r"|\A|[,;])[ \[(]{0,2}\Z"
+)
+_NAMING_AFTER = re.compile(
+    r"s?(?:\s*\Z|\n|[,;.!?:)\]](?:\s|\Z)| [(+/|–-]| (?:and|or|but|with|in|on|is|are|has|have|it|that|which|too"
+    r"|here|under|no|not|can|does|support|user|owner|fail|crash|error|issue|work|compatib|cuda|torch|pytorch|driver"
+    r"|windows|linux)(?:s|ed|ing|le|ility|not|n't|'t)?\b)"
+)
+_GPU_TALK = re.compile(r"cuda|cudnn|gpu|nvidia|vram|torch|tensorflow|kernel image|sm_\d|laptop|显卡")
+_GEFORCE = re.compile(r"(?:10[5-8]|16[56]|[2-5]0[5-9])0")
 _ARTICLE = re.compile(
     r"(?:\b(?:an?|my|our|on|with|two|four|eight|dual|single|one|and|or|using|have)|[用在]|(?<=[a-z]) ?\+)\W?\Z"
 )
@@ -68,9 +81,9 @@ def read(page: Page) -> Iterator[Mention]:
         if seen[phrase] > MOST_REPEATS:
             continue
         labelled = is_labelled(page, start)
-        if (page.in_path(start) and not labelled) or not _is_gpu(
-            page.text[start:end], before, after, labelled=labelled
-        ):
+        if page.in_path(start) and not labelled:
+            continue
+        if not (_is_gpu(page.text[start:end], before, after, labelled=labelled) or _is_a_bare_name(page, start, end)):
             continue
         trust = Trust.HINT if after.lstrip().startswith("...") else Trust.STATED if labelled else Trust.PROSE
         yield from describe(page, Mention("gpu", gpu.name, start, end, trust))
@@ -95,17 +108,35 @@ def is_labelled(page: Page, position: int) -> bool:
     return len(before) < 60 and bool(_LISTED.search(before) and _LABEL.search(page.label(position - len(before))))
 
 
+def _is_a_bare_name(page: Page, start: int, end: int) -> bool:
+    """A GeForce's number alone, used as a name amid talk of GPUs: "my 1070m fails", or "5090 support"."""
+    before, after = page.before(start, 30), page.lower[end : end + 30]
+    if not (_GEFORCE.match(page.lower, start) and _NAMING_BEFORE.search(before) and _NAMING_AFTER.match(after)):
+        return False
+    if re.search(r"(?<![\w.])\d+[,;] ?\Z|\w[\[(]\Z", before) or re.match(r", ?\d", after):
+        return False  # one of a list of numbers
+    if (
+        not before.strip()
+        and (not after[:1].strip("\n") or after.startswith((" |", ":")))
+        and start > page.text.find("\n")
+    ):
+        return False  # a line's number, or a lone number in a program's output
+    return bool(_GPU_TALK.search(page.lower, max(0, start - 200), end + 200))
+
+
 def _is_gpu(name: str, before: str, after: str, *, labelled: bool) -> bool:
     """The shorter a name, the more its surroundings must say: L2 is mostly a norm, and 1080 a height."""
     lower = name.lower()
-    if _AMD_BRAND.search(before[-12:]) or (lower[0].isdigit() and after.lstrip().startswith("xt")):
+    if _OTHER_BRAND.search(before[-12:]) or (lower[0].isdigit() and after.lstrip().startswith("xt")):
         return False
-    if _BRAND.match(lower):
+    if _BRAND.match(lower) or (lower[0].isdigit() and _BRAND.search(lower)):
         return not (before.endswith("@") or after.startswith(" ridge"))  # Titan Ridge is a Thunderbolt controller
     cued = bool(_CUE_BEFORE.search(before[-16:]) or _CUE_AFTER.match(after))
     in_a_name = _IN_A_NAME.search(before[-2:]) and not _CUE_BEFORE.search(before[-16:])
     if not _ENDS_WELL.match(after) or in_a_name:
         return False
+    if re.fullmatch(r"(?:pro|ada)\W?\d+|\d+\W?pro", lower) and "6000" not in lower:  # many products are named so
+        return cued or labelled
     if lower.isdigit() or re.fullmatch(r"\d+ ?[a-z]", lower):
         if _UNIT.match(after) or re.search(r"\d{3} ?[x×*] ?\Z|[a-wyz]\Z", before[-8:]):
             return False

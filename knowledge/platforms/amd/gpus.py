@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from knowledge.base import Frozen
+from knowledge.platforms.names import Spellings, orders, words
 from knowledge.tables import rows
 from knowledge.text import fold
 
-_WORD = re.compile(r"[a-z]+|\d+", re.ASCII)
-_NEXT_WORD = re.compile(r"(?:\((?:r|tm)\)|[ _(®™+-]){0,4}([a-z]+|\d+)", re.ASCII)
 _START = re.compile(
-    r"(?<![a-z])(?:radeon|instinct|rx|vega|strix|steam|ryzen(?= ai max)|(?:mi|w|r|v)(?=[ -]?\d))"
-    r"|(?<=\dx)mi(?=\d)|(?<![\d.])\d{3,4}(?= ?[xgms])",
+    r"(?<![a-z])(?:radeon|instinct|rx|vega|strix|steam|ryzen(?= ai max)|(?:mi|w|r|v|xtx?|amd)(?=[ -]?\d))"
+    r"|(?<=\dx)mi(?=\d)|(?<![\d.])\d{3,4}(?=[ _-]?(?:[xgms]|rx))",
     re.ASCII,
 )
 _PREFIXES = ("radeon", "instinct", "ai", "pro", "rx")
@@ -37,35 +36,32 @@ def all_cards() -> tuple[Card, ...]:
     return tuple(map(Card.model_validate, rows("amd/gpus")))
 
 
+def _wordings(card: Card) -> Iterator[list[str]]:
+    """The parts of each way in which people put a card's name."""
+    parts = card.name.lower().split()
+    model = [part for part in parts if part not in _PREFIXES]
+    yield from (parts, [parts[0], *model], ["radeon", *parts])
+    if "rx" in parts:
+        yield ["rx", *model]
+        if model[0].startswith(("6", "90")):  # no Ryzen has such a number alone
+            yield ["amd", *model]
+    bare = words(" ".join(model))
+    if len(bare) > 1 and (card.segment != "integrated" or bare[-1] == "s") and bare[-1] != "m":
+        yield model
+
+
 @cache
-def _spellings() -> dict[tuple[str, ...], Card]:
-    known: dict[tuple[str, ...], Card] = {}
-    for card in all_cards():
-        name = tuple(_WORD.findall(card.name.lower()))
-        model = tuple(word for word in name if word not in _PREFIXES)
-        known |= {(name[0], *model): card, ("radeon", *name): card}
-        if "rx" in name:
-            known["rx", *model] = card
-        if len(model) > 1 and (card.segment != "integrated" or model[-1] == "s") and model[-1] != "m":
-            known[model] = card
+def _spellings() -> Spellings[Card]:
+    wordings = [(parts, card) for card in all_cards() for parts in _wordings(card)]
+    known = {name: card for parts, card in wordings for name in orders(parts) if name[-1] != "amd"}
+    known |= {words(" ".join(parts)): card for parts, card in wordings}
     by_name = {card.name: card for card in all_cards()}
     named = by_name | {nickname: by_name[name] for nickname, name in _NICKNAMES.items()}
-    return known | {tuple(_WORD.findall(name.lower())): card for name, card in named.items()}  # a full name wins
+    return Spellings(known | {words(name): card for name, card in named.items()}, _START)  # a full name wins
 
 
 def named_cards(lower: str) -> Iterator[tuple[int, int, Card]]:
-    """The start, end and card of each longest name in a lower-cased text, whether or not a GPU is meant there."""
-    done = 0
-    for start in _START.finditer(lower):
-        name: tuple[str, ...] = ()
-        position, found = start.start(), None
-        while position >= done and len(name) < 6 and (word := _NEXT_WORD.match(lower, position, position + 20)):
-            name, position = (*name, word[1]), word.end()
-            if name in _spellings():
-                found = position, _spellings()[name]
-        if found:
-            done = found[0]
-            yield start.start(), *found
+    return _spellings().named(lower)
 
 
 def find_card(text: str) -> Card | None:

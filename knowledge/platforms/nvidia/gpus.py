@@ -5,21 +5,18 @@ from collections.abc import Iterator
 from functools import cache
 
 from knowledge.base import Frozen
+from knowledge.platforms.names import Spellings, orders, words
 from knowledge.tables import rows
 from knowledge.text import fold
 
-_WORD = re.compile(r"[a-z]+|\d+", re.ASCII)
-_NEXT_WORD = re.compile(r"(?:\((?:r|tm)\)|[ _(®™-]){0,4}([a-z]+|\d+)", re.ASCII)
 _START = re.compile(
-    r"(?<![a-z])(?:geforce|quadro|tesla|titan|jetson|rtx|gtx?|grid|dgx|cmp|agx|orin|xavier"
-    r"|(?<!\d)(?:[abhklmptv]|g[bhpv]|mx|ax|pg)(?=\d))|(?<=\dx)[abhlptv](?=\d)|(?<!\d)[1-59]\d[3-9]0(?!\d)"
-    r"|(?<!\d)9[2-8]0(?!\d)",
+    r"(?<![a-z])(?:geforce|quadro|tesla|titan|jetson|rtx|gtx?|grid|dgx|cmp|agx|orin|xavier|blackwell"
+    r"|(?:pro|ada|ti|super)(?=[ _-]?\d{3})|(?<!\d)(?:[abhklmptv]|g[bhpv]|mx|ax|pg)(?=\d))|(?<=\dx)[abhlptv](?=\d)"
+    r"|(?<!\d)(?:[1-59]\d[3-9]0|9[2-8]0|\d{2,3}0(?=[ _-]?(?:pro|ada|blackwell|quadro|rtx|gtx?|ti)\b))(?!\d)",
     re.ASCII,
 )
-_MOBILE = re.compile(r"(?<=\d)m\b")  # a GTX 670M is another chip than a GTX 670
-_UNSAID = ("gpu", "generation", "edition")
 _OPTIONAL_PREFIXES = ("geforce", "tesla", "quadro", "jetson", "gtx", "rtx")
-_MOST_WORDS = 10
+_NICKNAMES = {"Titan X Maxwell": "GeForce GTX TITAN X"}
 
 
 class Gpu(Frozen):
@@ -38,54 +35,43 @@ def all_gpus() -> tuple[Gpu, ...]:
     )
 
 
-def words(name: str) -> tuple[str, ...]:
-    """A name's runs of letters and of digits, so that "RTX3080Ti" and "rtx 3080 ti" are the same."""
-    return tuple(word for word in _WORD.findall(name.lower()) if word not in _UNSAID)
+def _wordings(gpu: Gpu) -> Iterator[list[str]]:
+    """The parts of each way in which people put a GPU's name."""
+    parts = gpu.name.lower().removesuffix(" gpu").replace(" generation", "").split()
+    yield parts
+    while parts[0] in _OPTIONAL_PREFIXES and (parts[1][0].isalpha() or gpu.segment == "consumer"):
+        parts = parts[1:]
+        yield parts
+    if (
+        gpu.name.startswith(("GeForce RTX", "GeForce GTX")) and parts[0] != "titan"
+    ):  # people mix the two up, or leave them out
+        yield from ([brand, *parts] for brand in ("gtx", "rtx", "geforce"))
+    if len(parts) == 2 and parts[0] == "pro":
+        for model in ([parts[1], "blackwell"], [*parts, "blackwell"]):
+            yield from (model, ["rtx", *model])
+    if len(parts) == 3 and parts[2] == "ada":
+        yield from (parts[1:], [f"a{parts[1]}", "ada"], ["rtx", f"a{parts[1]}", "ada"])
 
 
 @cache
-def _spellings() -> dict[tuple[str, ...], Gpu]:
-    known = {words(gpu.name): gpu for gpu in all_gpus()}
-    for gpu in all_gpus():
-        name = words(gpu.name)
-        while name[0] in _OPTIONAL_PREFIXES and (name[1].isalpha() or gpu.segment == "consumer"):
-            name = name[1:]
+def _spellings() -> Spellings[Gpu]:
+    wordings = [(parts, gpu) for gpu in all_gpus() for parts in _wordings(gpu)]
+    by_name = {gpu.name: gpu for gpu in all_gpus()}
+    known = {words(name): by_name[_NICKNAMES.get(name, name)] for name in (*by_name, *_NICKNAMES)}
+    for parts, gpu in wordings:
+        known.setdefault(words(" ".join(parts)), gpu)
+    for parts, gpu in wordings:
+        for name in orders(parts):
             known.setdefault(name, gpu)
-        if gpu.name.startswith(("GeForce RTX", "GeForce GTX")):  # people mix the two up
-            known.setdefault(("gtx", *name), gpu)
-            known.setdefault(("rtx", *name), gpu)
-    return known
-
-
-@cache
-def _beginnings() -> frozenset[tuple[str, ...]]:
-    return frozenset(name[:length] for name in _spellings() for length in range(1, len(name) + 1))
+    for name, gpu in list(known.items()):
+        # From Pascal on, a laptop's GPU has its namesake's capability. People still add the M of older ones.
+        if gpu.name.startswith("GeForce") and gpu.capability and gpu.capability >= (6, 0):
+            known.setdefault((*name, "m"), known.get((*name, "laptop"), gpu))
+    return Spellings(known, _START)
 
 
 def named_gpus(lower: str) -> Iterator[tuple[int, int, Gpu]]:
-    """The start, end and GPU of each longest name in a lower-cased text, whether or not a GPU is meant there."""
-    done = 0
-    for start in _START.finditer(lower):
-        if start.start() >= done and (found := _longest_name(lower, start.start())):
-            done = found[0]
-            yield start.start(), *found
-
-
-def _longest_name(lower: str, position: int) -> tuple[int, Gpu] | None:
-    name: tuple[str, ...] = ()
-    found = None
-    for _ in range(_MOST_WORDS):
-        if not (word := _NEXT_WORD.match(lower, position, position + 20)):
-            break
-        position = word.end()
-        if word[1] in _UNSAID:
-            continue
-        name += ("ti" if word[1] in ("tis", "tix") else word[1],)
-        if name not in _beginnings():
-            break
-        if name in _spellings() and not _MOBILE.match(lower, position):
-            found = position, _spellings()[name]
-    return found
+    return _spellings().named(lower)
 
 
 def find_gpu(text: str) -> Gpu | None:
