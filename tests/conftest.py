@@ -24,4 +24,5 @@ def isolated_settings(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("GPU_TRIAGE_")]:
             patch.delenv(name)
         patch.setenv("GPU_TRIAGE_DATA", str(tmp_path_factory.mktemp("default-data")))
+        patch.setenv("GPU_TRIAGE_PACKAGE_INDEX", "off")
         yield

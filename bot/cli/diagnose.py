@@ -1,6 +1,7 @@
 """`gpu-triage diagnose`"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,12 @@ from bot.cli.inputs import read_fixes, read_threads
 from bot.settings import Settings
 from bot.state.opening import existing_index
 from bot.teaching.trial import impossible_conditions
-from bot.triage.pipeline import Options, triage
-from bot.triage.reply.explanation import explain
+from bot.triage.batch import triage_all
+from bot.triage.pipeline import Options, Triage
+from bot.triage.reply.explanation import explain, explain_silence
+from bot.triage.summary import summarise
 from indexer.cases import Scope
-from knowledge.text import InputTooLarge
+from indexer.threads import Thread
 
 
 def command(
@@ -27,6 +30,9 @@ def command(
     fixes: Annotated[
         Path | None, typer.Option(help="A folder of the project's own fix files.", exists=True, file_okay=False)
     ] = None,
+    as_filed: Annotated[
+        bool, typer.Option("--as-filed", help="Show each thread nothing from after the day it was opened.")
+    ] = False,
 ) -> None:
     """Print the reply that a report would get. Nothing is posted.
 
@@ -39,23 +45,34 @@ def command(
         stderr.print(f"warning: {fault}")
     threads = read_threads(source, settings, problems.report)
     index = existing_index(settings)
-    for place, thread in enumerate(threads, 1):
-        # The reply may be pasted into the thread, so it draws on no other repository's private cases.
-        scope = Scope(private_of=thread.repository) if thread.repository else Scope(all_private=True)
-        options = Options(catalogue=catalogue, scope=scope, public_url=settings.public_url)
-        try:
-            result = triage(thread, index=index, options=options)
-        except InputTooLarge as error:
-            problems.report(f"{source}, report {place}: {error}")
-            continue
-        if as_json:
-            line = result.summary().model_dump(mode="json")
-            line |= {key: value for key, value in (("number", thread.number), ("url", thread.html_url)) if value}
-            print(json.dumps(line | ({"explanation": explain(result.diagnosis)} if explained else {})))
-            continue
-        if len(threads) > 1:
-            print(f"\n## Report {place}\n")
-        print(result.reply or f"No reply ({result.silence}).")
-        if explained:
-            print(f"\n{printable(explain(result.diagnosis))}")
+    options = Options(catalogue=catalogue if fixes else None, public_url=settings.public_url, as_filed=as_filed)
+    tasks = [(thread, replace(options, scope=_scope(thread))) for thread in threads]
+    for place, result in enumerate(triage_all(tasks, index), 1):
+        if isinstance(result, str):
+            problems.report(f"{source}, report {place}: {result}")
+        elif as_json:
+            print(_json_line(result, explained))
+        else:
+            _show(result, f"Report {place}" if len(threads) > 1 else None, explained)
     problems.exit_if_any()
+
+
+def _scope(thread: Thread) -> Scope:
+    """The reply may be pasted into the thread, so it draws on no other repository's private cases."""
+    return Scope(private_of=thread.repository) if thread.repository else Scope(all_private=True)
+
+
+def _json_line(result: Triage, explained: bool) -> str:
+    thread, line = result.dossier.thread, summarise(result).model_dump(mode="json")
+    line |= {key: value for key, value in (("number", thread.number), ("url", thread.html_url)) if value}
+    return json.dumps(line | ({"explanation": explain(result)} if explained else {}))
+
+
+def _show(result: Triage, heading: str | None, explained: bool) -> None:
+    if heading:
+        print(f"\n## {heading}\n")
+    print(result.reply or printable(explain_silence(result)))
+    if result.decision.action == "hold":
+        stderr.print(f"This would be a draft, and not posted unasked. {result.decision.why}")
+    if explained:
+        print(f"\n{printable(explain(result))}")

@@ -10,8 +10,8 @@ from bot.evaluation import LEAST_CITATIONS, Evaluation, History, summarise
 from bot.evaluation.causes import CauseRow
 from bot.state.opening import existing_index
 from bot.triage.pipeline import Options
-from indexer.cases import Query, Scope
-from indexer.index import DEFAULT_CUTOFF, Index
+from indexer.cases import DEFAULT_CUTOFF, Query, Scope
+from indexer.index import Index
 from knowledge.base import UserError
 from knowledge.catalogue.fixes import Catalogue
 
@@ -64,6 +64,8 @@ def _lines(result: Evaluation) -> Iterator[str]:
     yield f"{result.repository}: the last {result.threads} threads, each against those before it."
     share = result.spoke / result.threads
     yield f"Would have replied to {result.spoke} ({share:.0%}) at cutoff {result.cutoff.cutoff}."
+    yield from (f"  posted on {count}: {reason}" for reason, count in result.posts.items())
+    yield from (f"  held on {count}: {reason}" for reason, count in result.holds.items())
     yield from (f"  silent on {count}: {reason}" for reason, count in result.silences.items())
     yield from _by_cause(result.causes)
     yield f"\nKnown duplicates: {result.duplicates}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
@@ -15,7 +15,9 @@ from bot.github.addresses import FULL_NAME
 from bot.settings.conversation import ConversationSettings, Mode
 from bot.state.fix_files import FixFile, FixFiles
 from bot.teaching.trial import impossible_conditions
-from indexer.index import DEFAULT_CUTOFF
+from bot.triage.decide import Confidence
+from bot.triage.reasons import PROOFS
+from indexer.cases import DEFAULT_CUTOFF
 from knowledge.base import Strict, UserError, describe_invalid
 from knowledge.catalogue.fixes import MAX_FILES, Catalogue
 
@@ -48,6 +50,12 @@ def _confidence(value: object) -> object:
     return value
 
 
+def _kind(name: str) -> str:
+    if name not in PROOFS:
+        raise ValueError(f"must be one of {', '.join(PROOFS)}")
+    return name
+
+
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300), AfterValidator(_one_line)]
 
 
@@ -66,7 +74,8 @@ class SettingsFile(Strict):
     also_search: tuple[Annotated[Line, AfterValidator(_full_name)], ...] = Field((), max_length=20)
     fixes: Annotated[Line, AfterValidator(_inside_repository)] | None = None
     environment_command: Line | None = None
-    min_confidence: Annotated[Literal["possible", "likely"] | float, BeforeValidator(_confidence)] = "possible"
+    min_confidence: Annotated[Confidence, BeforeValidator(_confidence)] | None = None
+    held_kinds: tuple[Annotated[Line, AfterValidator(_kind)], ...] = ()
     disabled_causes: tuple[Line, ...] = ()
     cause_labels: dict[Line, Annotated[Line, Field(max_length=50)]] = {}  # GitHub's limit
 

@@ -1,4 +1,4 @@
-"""What a plan is made of. Steps are taken in order, and a crash may come between any two."""
+"""What a plan is made of. Effects are brought about in order, and a crash may come between any two."""
 
 from dataclasses import dataclass
 

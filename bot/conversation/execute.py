@@ -1,4 +1,4 @@
-"""Takes a plan's steps, in order."""
+"""Brings about a plan's effects, in order."""
 
 import asyncio
 import logging
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _REFUSALS = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY)
+_TELLING = ("action", "reason", "reply", "note")
 
 
 @dataclass(frozen=True)
@@ -48,37 +49,37 @@ class Executor:
     journal: Journal
     probes: "Probes | None"
 
-    async def run(self, situation: Situation, steps: list[Effect]) -> list[Entry]:
+    async def run(self, situation: Situation, effects: list[Effect]) -> list[Entry]:
         entries: list[Entry] = []
         refused: Effect | None = None
-        for are_entries, group in groupby(steps, key=lambda step: isinstance(step, Entry)):
+        for are_entries, group in groupby(effects, key=lambda effect: isinstance(effect, Entry)):
             if not are_entries:
-                refusals = [step for step in group if not await self._try(situation, step)]
+                refusals = [effect for effect in group if not await self._try(situation, effect)]
                 refused = refusals[-1] if refusals else refused
                 continue
             # In one write, since one entry of a comment's commands says that all of them have run.
-            batch = _amended([step for step in group if isinstance(step, Entry)], refused)
+            batch = _amended([effect for effect in group if isinstance(effect, Entry)], refused)
             await asyncio.to_thread(self.journal.record, *(one for one in batch if not _repeats(situation, one)))
             entries, refused = entries + batch, None
         return entries
 
-    async def _try(self, situation: Situation, step: Effect) -> bool:
+    async def _try(self, situation: Situation, effect: Effect) -> bool:
         """False if GitHub refused what need not hold up the rest. The journal then remembers what is done."""
         try:
-            await self._take(situation, step)
+            await self._take(situation, effect)
         except GitHubError as error:
             # Whether we may answer a command in a locked thread shows only when we try.
             locked = situation.thread.locked and error.status == HTTPStatus.FORBIDDEN
-            minor = isinstance(step, React | Label | Delete) and error.status in _REFUSALS
+            minor = isinstance(effect, React | Label | Delete) and error.status in _REFUSALS
             if error.transient or not (locked or minor):
                 raise
             log.warning("a write was refused", extra={"subject": str(self.ref), "error": str(error)})
-            return isinstance(step, React | Delete)
+            return isinstance(effect, React | Delete)
         return True
 
-    async def _take(self, situation: Situation, step: Effect) -> None:
+    async def _take(self, situation: Situation, effect: Effect) -> None:
         thread, repository, engine = situation.thread, self.repository, self.journal.engine
-        match step:
+        match effect:
             case Say(text, marker, under):
                 await repository.comment(thread, stamp(fit(text), marker), reply_to=under)
             case Edit(comment, text, marker):
@@ -100,7 +101,8 @@ class Executor:
             case Correct(feedback):
                 await asyncio.to_thread(FeedbackStore(engine).note, feedback)
             case Probe():
-                await self._take(situation, Say(await self._start(step), Marker(command=step.command), step.under))
+                answer = await self._start(effect)
+                await self._take(situation, Say(answer, Marker(command=effect.command), effect.under))
 
     async def _start(self, probe: Probe) -> str:
         if self.probes is None:
@@ -127,4 +129,4 @@ def _repeats(situation: Situation, entry: Entry) -> bool:
         return False
     alike = (old for old in situation.history if (old.automatic, old.url) == (entry.automatic, entry.url))
     last = next(alike, None)
-    return last is not None and (last.action, last.reason, last.reply) == (entry.action, entry.reason, entry.reply)
+    return last is not None and all(getattr(last, key) == getattr(entry, key) for key in _TELLING)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from bot.conversation.assessment import Assessment
 from bot.conversation.commands.pending import is_withdrawn, standing
 from bot.conversation.effects import Effect, Label
 from bot.conversation.situation import Situation
 from bot.state.marker import same_login
+from bot.triage.pipeline import Triage
+from knowledge.diagnosis.results import Cause
 
 
 def may_label(situation: Situation) -> bool:
@@ -21,7 +22,7 @@ def may_label(situation: Situation) -> bool:
     )
 
 
-def contemplated(situation: Situation, assessment: Assessment | None) -> list[Label]:
+def contemplated(situation: Situation, result: Triage | None) -> list[Label]:
     """The changes that the cause calls for. Whether each is ours to make is for `relabel` to say."""
     if not may_label(situation):
         return []
@@ -30,8 +31,8 @@ def contemplated(situation: Situation, assessment: Assessment | None) -> list[La
         order = standing(situation, "wrong")
         said = order.command.argument if order else None
         names = [said, situation.config.cause_named(said or "")]
-    elif assessment and assessment.likely:
-        names = [assessment.likely.fix, assessment.likely.id]
+    elif likely := _likely(result):
+        names = [likely.fix, likely.id]
     wanted = next((labels[name] for name in names if name in labels), "")
     if not (wanted or withdrawn):
         return []
@@ -41,15 +42,24 @@ def contemplated(situation: Situation, assessment: Assessment | None) -> list[La
     return [*(Label(name, present=False) for name in sorted(stale)), *(Label(name, present=True) for name in new)]
 
 
-def relabel(situation: Situation, assessment: Assessment | None) -> Iterator[Effect]:
+def relabel(situation: Situation, result: Triage | None) -> Iterator[Effect]:
     """A label is put on once in an issue's life, and taken off only if we put it on."""
     labellers = {name.casefold(): login for name, login in situation.labellers.items()}
-    for change in contemplated(situation, assessment):
+    for change in contemplated(situation, result):
         labeller = labellers.get(change.name.casefold())
         if not change.present and same_login(labeller, situation.talk.login):
             yield change
         elif change.present and labeller is None:
             yield change
-            cause = assessment.likely if assessment and not is_withdrawn(situation) else None
+            cause = None if is_withdrawn(situation) else _likely(result)
             about = {"cause": cause.id, "fix": cause.fix} if cause else {}
             yield situation.entry(action="labelled", automatic=True, reply=change.name, **about)
+
+
+def _likely(result: Triage | None) -> Cause | None:
+    """The best cause if it is likely, whether or not a reply would name it."""
+    if result is None:
+        return None
+    if result.answer.written_by == "model":
+        return None if result.answer.objection else result.answer.likely
+    return next((cause for cause in result.diagnosis.causes[:1] if cause.confidence == "likely"), None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.conversation.commands.pending import unconfirmed
-from bot.conversation.silence import why_silent
+from bot.conversation.obstacles import obstacle
 from bot.conversation.situation import DONE, Situation
 from bot.github import Repository
 from indexer.threads import Post
@@ -40,9 +40,9 @@ class Observer:
         first = situation.talk.diagnosis is None
         others = [comment for comment, _ in situation.talk.remarks if not situation.talk.by_reporter(comment)]
         opening = [situation.thread] if first and not situation.config.file.answer_maintainers else []
-        if why_silent(situation) is None:
+        if obstacle(situation) is None:
             situation = await self._with_maintainers(situation, [*opening, *others])
-        if first and why_silent(situation) is None:
+        if first and obstacle(situation) is None:
             return replace(situation, replied=DONE in await self._repository.our_reactions(situation.thread, None))
         return situation
 

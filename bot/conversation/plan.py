@@ -8,51 +8,63 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from bot.conversation import wording
-from bot.conversation.assessment import Assessment, Opinion
-from bot.conversation.commands.carry_out import obey
+from bot.conversation.commands.carry_out import carry_out
 from bot.conversation.commands.pending import is_withdrawn, pending, unanswered, why_ignore
 from bot.conversation.effects import Correct, Discard, Effect, Forget, MarkSolved, React, Say
 from bot.conversation.labels import may_label, relabel
-from bot.conversation.publish import finish, publish, recorded
-from bot.conversation.review.drafts import hold, release, was_rejected, why_hold
-from bot.conversation.silence import why_silent
+from bot.conversation.obstacles import circumstances, obstacle
+from bot.conversation.publish import finish, marker_for, publish, recorded
+from bot.conversation.review.drafts import hold, release
 from bot.conversation.situation import OurComment, Situation
 from bot.state.journal import Entry
-from bot.state.marker import Marker
+from bot.state.marker import Marker, digest
+from bot.triage.answer import Answer
+from bot.triage.decide import Circumstances, decide
+from bot.triage.dossier import Logs
+from bot.triage.pipeline import Triage
+from bot.triage.rules import OUTDATED
 
 # Silences that a draft outlasts: they end when the settings are mended, or when the command has run.
 _PASSING = ("invalid-settings", "diagnosis-requested")
 
 
-def needs_assessment(situation: Situation) -> bool:
+def needs_triage(situation: Situation) -> bool:
     settled = situation.settled
     return (
         bool(unanswered(situation, "diagnose", "similar", "probe", "approve"))
-        or (why_silent(situation) is None and not (situation.open_draft and situation.draft_is_current))
+        or (obstacle(situation) is None and not (situation.open_draft and situation.draft_is_current))
         or (may_label(situation) and not is_withdrawn(situation) and not (settled and settled.labelled))
     )
 
 
-def plan(situation: Situation, assessment: Assessment | None) -> list[Effect]:
-    """Where `needs_assessment`, None means that the report is too large to read."""
-    commands = [step for remark in pending(situation) for step in obey(situation, remark, assessment)]
-    unasked = [*_refusal(situation), *relabel(situation, assessment), *_reply(situation, assessment)]
+def would_notify(situation: Situation, result: Triage | None) -> bool:
+    """Whether the plan would hold an unasked new comment, which needs a place under the hourly cap."""
+    if result is None or situation.config.mode != "auto" or (situation.open_draft and situation.draft_is_current):
+        return False
+    result, current = result.under(circumstances(situation, result.dossier.logs)), situation.talk.diagnosis
+    return result.decision.action == "post" and (current is None or _calls_for_follow_up(situation, result, current))
+
+
+def plan(situation: Situation, result: Triage | None) -> list[Effect]:
+    """Where `needs_triage`, None means that the report is too large to read."""
+    commands = [effect for remark in pending(situation) for effect in carry_out(situation, remark, result)]
+    unasked = [*_refusal(situation), *relabel(situation, result), *_reply(situation, result)]
     if commands:
-        unasked = [step for step in unasked if not (_is_silence(step) and step.automatic)]
-    steps = [*finish(situation), *commands, *unasked]
-    return _rehearsed(steps) if situation.config.mode == "dry-run" else steps
+        unasked = [effect for effect in unasked if not (_is_silence(effect) and effect.automatic)]
+    effects = [*finish(situation), *commands, *unasked]
+    return _rehearsed(effects) if situation.config.mode == "dry-run" else effects
 
 
-def _is_silence(step: Effect) -> TypeGuard[Entry]:
-    return isinstance(step, Entry) and step.action == "silent"
+def _is_silence(effect: Effect) -> TypeGuard[Entry]:
+    return isinstance(effect, Entry) and effect.action == "silent"
 
 
-def _rehearsed(steps: list[Effect]) -> list[Effect]:
+def _rehearsed(effects: list[Effect]) -> list[Effect]:
     """What was to be said goes to the journal alone."""
     return [
-        step.model_copy(update={"action": "dry-run"}) if isinstance(step, Entry) and not _is_silence(step) else step
-        for step in steps
-        if isinstance(step, Entry | MarkSolved | Forget | Correct | Discard)
+        one.model_copy(update={"action": "dry-run"}) if isinstance(one, Entry) and not _is_silence(one) else one
+        for one in effects
+        if isinstance(one, Entry | MarkSolved | Forget | Correct | Discard)
     ]
 
 
@@ -63,35 +75,48 @@ def _refusal(situation: Situation) -> Iterator[Effect]:
         yield situation.entry(action="silent", reason=reason)
 
 
-def _reply(situation: Situation, assessment: Assessment | None) -> Iterator[Effect]:
+def _reply(situation: Situation, result: Triage | None) -> Iterator[Effect]:
     current, draft = situation.talk.diagnosis, situation.open_draft
-    if reason := why_silent(situation):
-        yield from _silence(situation, reason)
-    elif draft and situation.draft_is_current:
+    now = circumstances(situation, result.dossier.logs if result else Logs())
+    if draft and situation.draft_is_current and not now.obstacle:
         yield from _follow_draft(situation)
-    elif assessment is None:
-        yield from _silence(situation, "too-large")
-    elif (opinion := assessment.revised(current) if current else assessment.volunteered()) is None:
-        yield from _silence(situation, "log-unread" if current else assessment.unasked.silence)
-    elif current and current.says(opinion.text):
-        yield from _silence(situation, "unchanged")
-    elif was_rejected(situation, opinion):
-        yield from _silence(situation, "rejected")
-    elif held := why_hold(situation, opinion):
-        yield from hold(situation, opinion, held)
-        if draft and draft.text == opinion.text:
+        return
+    if result is None:
+        unread = decide(Answer(silence="too-large"), Circumstances(obstacle=now.obstacle))
+        yield from _silence(situation, unread.reason)
+        return
+    result = result.under(now)
+    note = result.consultation.fault if result.consultation else None
+    if result.reply is None:
+        yield from _silence(situation, result.decision.reason, note)
+    elif current and current.says(result.reply):
+        yield from _silence(situation, "unchanged", note)
+    elif result.decision.action == "hold":
+        yield from _retract(situation, result)
+        yield from hold(situation, result, result.decision.reason)
+        if draft and draft.text == result.reply:
             yield from _follow_draft(situation)
-    elif current is None and situation.capped:
-        yield situation.entry(action="silent", automatic=True, reason="hourly-cap")
     else:
-        yield from _speak(situation, opinion)
+        yield from _speak(situation, result, result.reply, note)
 
 
-def _silence(situation: Situation, reason: str | None) -> Iterator[Effect]:
+def _silence(situation: Situation, reason: str, note: str | None = None) -> Iterator[Effect]:
     if situation.open_draft and reason not in _PASSING:
         yield Discard()
     problems = "\n".join(situation.config.problems) or None
-    yield situation.entry(action="silent", automatic=True, reason=reason, reply=problems)
+    yield situation.entry(action="silent", automatic=True, reason=reason, reply=problems, note=note)
+
+
+def _retract(situation: Situation, result: Triage) -> Iterator[Effect]:
+    """A proof that was posted unasked does not stand while the judgement that replaces it waits for a maintainer."""
+    current, answer = situation.talk.diagnosis, result.answer
+    if not (current and current.marker.is_unasked and result.decision.reason != "review"):
+        return
+    same = answer.causes and current.marker.fix == answer.fix and not current.marker.asks
+    if current.marker.written_by == "rules" and not (same or current.says(OUTDATED)):
+        marker = Marker(kind="diagnosis", text=digest(OUTDATED), proof="retraction")
+        yield from publish(situation, OUTDATED, marker)
+        yield recorded(situation, "edited", OUTDATED, marker)
 
 
 def _follow_draft(situation: Situation) -> Iterator[Effect]:
@@ -102,27 +127,29 @@ def _follow_draft(situation: Situation) -> Iterator[Effect]:
         yield situation.entry(action="silent", automatic=True, reason="awaiting-review")
 
 
-def _speak(situation: Situation, opinion: Opinion) -> Iterator[Effect]:
-    current, marker, likely = situation.talk.diagnosis, opinion.marker(situation), opinion.likely
-    if current and likely and likely.id != current.marker.likely and _may_follow_up(situation, current):
+def _speak(situation: Situation, result: Triage, text: str, note: str | None) -> Iterator[Effect]:
+    current, marker = situation.talk.diagnosis, marker_for(situation, result, text)
+    if current and not situation.capped and _calls_for_follow_up(situation, result, current):
         marker = marker.model_copy(update={"followed_up": True})
-        text = wording.follow_up(likely, current.comment)
-        yield Say(text, Marker(kind="follow-up"))
-        yield recorded(situation, "follow-up", text, marker)
-    yield from publish(situation, opinion.text, marker)
-    yield recorded(situation, "edited" if current else "posted", opinion.text, marker)
+        news = wording.follow_up(result.answer.points[0].headline, current.comment)
+        yield Say(news, Marker(kind="follow-up"))
+        yield recorded(situation, "follow-up", news, marker)
+    yield from publish(situation, text, marker)
+    yield recorded(situation, "edited" if current else "posted", text, marker, note=note)
     if situation.open_draft:
         yield Discard()
     if current is None:
         yield React(None)
 
 
-def _may_follow_up(situation: Situation, current: OurComment) -> bool:
-    """Once, and only for the reporter's answer to us. A probe's verdict has a comment of its own."""
-    talk = situation.talk
+def _calls_for_follow_up(situation: Situation, result: Triage, current: OurComment) -> bool:
+    """Once, and only for a new likely cause in the reporter's answer to us. A probe's verdict has its own comment."""
+    talk, likely = situation.talk, result.answer.likely
     return (
-        situation.config.mode == "auto"
-        and not (situation.capped or talk.followed_up)
+        likely is not None
+        and likely.id != current.marker.likely
+        and situation.config.mode == "auto"
+        and not talk.followed_up
         and current.marker.verdicts == situation.verdicts_digest
         and any(talk.is_after(answer, current.comment) for answer in talk.answers)
     )

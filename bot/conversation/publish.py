@@ -7,6 +7,26 @@ from bot.conversation.effects import Delete, Discard, Edit, Effect, Label, React
 from bot.conversation.situation import DONE, OurComment, Situation
 from bot.state.journal import Action, Entry
 from bot.state.marker import Marker, digest, unstamp
+from bot.triage.pipeline import Triage
+
+
+def marker_for(situation: Situation, result: Triage, text: str) -> Marker:
+    answer, logs = result.answer, result.dossier.logs
+    first = answer.causes[0] if answer.causes else None
+    return Marker(
+        kind="diagnosis",
+        read=situation.talk.read,
+        verdicts=situation.verdicts_digest,
+        text=digest(text),
+        likely=answer.likely.id if answer.likely else None,
+        cause=first and first.id,
+        fix=first and first.fix,
+        asks=bool(answer.questions or (logs.unread and not answer.points and not answer.cases)),
+        logs=tuple(map(digest, logs.read)),
+        written_by=answer.written_by,
+        proof=answer.proof,
+        confidence=answer.confidence,
+    )
 
 
 def publish(situation: Situation, text: str, marker: Marker) -> Iterator[Effect]:
@@ -32,7 +52,7 @@ def recorded(situation: Situation, action: Action, text: str | None, marker: Mar
     """The journal's entry for a diagnosis."""
     cause = marker.cause or marker.likely
     about = {"cause": cause, "fix": marker.fix, "guess": cause is not None and cause != marker.likely}
-    return situation.entry(action=action, reply=text, **{"automatic": True, **about, **fields})
+    return situation.entry(action=action, reply=text, **{"automatic": True, **about, **marker.provenance, **fields})
 
 
 def finish(situation: Situation) -> Iterator[Effect]:

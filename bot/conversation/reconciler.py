@@ -9,18 +9,18 @@ from http import HTTPStatus
 from typing import TYPE_CHECKING
 
 from bot.conversation import labels
-from bot.conversation.assess import Assessor
+from bot.conversation.briefing import Briefing
 from bot.conversation.commands.pending import unanswered
 from bot.conversation.config import RepositoryConfig, load_config
-from bot.conversation.effects import Say
 from bot.conversation.execute import Executor
+from bot.conversation.live import LiveGitHub
 from bot.conversation.memory import Memory, ServerMemory
 from bot.conversation.observe import Observer
-from bot.conversation.plan import needs_assessment, plan
+from bot.conversation.obstacles import obstacle
+from bot.conversation.plan import needs_triage, plan, would_notify
 from bot.conversation.review.feedback import count_feedback
-from bot.conversation.silence import why_silent
 from bot.conversation.situation import Conversation, Settled, Situation
-from bot.github import GitHub, NotInstalled, Repository, ThreadGone, ThreadMoved
+from bot.github import GitHub, GitHubError, NotInstalled, Repository, ThreadGone, ThreadMoved
 from bot.github.errors import ignoring
 from bot.github.releases import Releases
 from bot.settings.conversation import ConversationSettings
@@ -70,6 +70,24 @@ class Reconciler:
 
     async def reconcile(self, ref: ThreadRef, installation_id: int | None = None) -> list[Entry]:
         """What was said, or why nothing was. Safe to repeat, which is how to deal with any error it raises."""
+        try:
+            entries = await self._reconcile(ref, installation_id)
+        except GitHubError as error:
+            if not error.transient:
+                await asyncio.to_thread(self._give_back, ref)
+            raise
+        if any(entry.reason == "archived" for entry in entries):
+            await asyncio.to_thread(self._give_back, ref)
+        return entries
+
+    def _give_back(self, ref: ThreadRef) -> None:
+        """An approved draft that cannot be posted waits again, in the maintainer's wording if they gave one."""
+        draft = self._drafts.of(ref.repository, ref.number)
+        if draft and self._drafts.give_back(draft):
+            about = draft.model_dump(include={"repository", "number", "kind", "private", "url", "title"})
+            self._journal.record(Entry(**about, action="drafted", reason="post-refused", automatic=True))
+
+    async def _reconcile(self, ref: ThreadRef, installation_id: int | None) -> list[Entry]:
         if not self._settings.serves(ref.repository):
             return [_passed_over(ref, "owner-not-served")]
         repository = await self._repository(ref.repository, installation_id)
@@ -130,38 +148,49 @@ class Reconciler:
             history=tuple(self._journal.entries(repository=ref.repository, number=ref.number, limit=_MOST_HISTORY)),
             verdicts=self._probes.verdicts(ref) if self._probes else {},
             draft=self._drafts.of(ref.repository, ref.number),
+            rejected=self._feedback.rejected(ref),
         )
         settled = self._settled.get(ref)
-        return replace(situation, settled=settled if settled and settled.fingerprint == situation.fingerprint else None)
+        return replace(situation, settled=settled if settled and settled.under == situation.inputs else None)
 
     async def _converse(self, repository: Repository, situation: Situation) -> tuple[list[Entry], Report | None]:
         """With the report, if it was read from the title and body alone: the index then need not read it again."""
-        assessor = Assessor(self._github, repository, self._index, self._settings, self._releases, self._memory.lasts)
-        draft = situation.draft
-        approving = draft and (draft.state == "approved" or unanswered(situation, "approve"))
-        if draft and approving and not await assessor.may_still_cite(situation, draft):
-            situation = replace(situation, draft=draft.model_copy(update={"basis": ""}))
-        assessing = needs_assessment(situation)
-        assessment = await assessor.assess(situation) if assessing else None
-        if labels.contemplated(situation, assessment):
+        briefing = Briefing(
+            LiveGitHub(self._github, repository, self._releases, self._index), self._settings, self._memory.lasts
+        )
+        situation = await self._before_approval(repository, situation, briefing)
+        triaging = needs_triage(situation)
+        result = await briefing.triage(situation) if triaging else None
+        if labels.contemplated(situation, result):
             situation = replace(situation, labellers=await repository.issues.labellers(situation.thread))
-        steps = await asyncio.to_thread(plan, situation, assessment)
-        notifies = any(isinstance(step, Say) and step.marker.is_unasked for step in steps)
-        if notifies and not await self._memory.may_reply(repository, situation.ref, situation.config.file.hourly_cap):
-            steps = await asyncio.to_thread(plan, replace(situation, capped=True), assessment)
+        cap = situation.config.file.hourly_cap
+        if would_notify(situation, result) and not await self._memory.may_reply(repository, situation.ref, cap):
+            situation = replace(situation, capped=True)
+        effects = await asyncio.to_thread(plan, situation, result)
         executor = Executor(situation.ref, repository, self._index.store, self._journal, self._probes)
-        entries = await executor.run(situation, steps)
-        if assessing:
+        entries = await executor.run(situation, effects)
+        if triaging:
             self._settle(situation, entries)
-        return entries, assessment.report if assessment and not assessment.added.texts else None
+        return entries, result.report if result and not result.dossier.follow_ups else None
+
+    async def _before_approval(self, repository: Repository, situation: Situation, briefing: Briefing) -> Situation:
+        """An approval covers the thread and the quotes as they were, so both are read again."""
+        draft, commanded = situation.open_draft, bool(unanswered(situation, "approve"))
+        if draft and (commanded or draft.state == "approved") and not await briefing.may_still_quote(situation, draft):
+            return replace(situation, draft=draft.model_copy(update={"basis": ""}))
+        if commanded and not draft:
+            if result := await briefing.triage(situation):
+                await briefing.live.reread([match.case for match in result.answer.cases])
+            return replace(situation, opening_edited=await repository.was_edited(situation.thread))
+        return situation
 
     def _settle(self, situation: Situation, entries: list[Entry]) -> None:
         """Remember a diagnosis that left no trace on GitHub, so that the next event does not repeat the work."""
         outcome = next((entry for entry in reversed(entries) if entry.automatic), None)
         quiet = outcome and outcome.action in ("silent", "dry-run") and outcome.reason != "hourly-cap"
-        reason = (outcome.reason or "unchanged") if outcome and quiet and why_silent(situation) is None else None
+        reason = (outcome.reason or "unchanged") if outcome and quiet and obstacle(situation) is None else None
         self._settled.pop(situation.ref, None)
-        self._settled[situation.ref] = Settled(situation.fingerprint, reason, labels.may_label(situation))
+        self._settled[situation.ref] = Settled(situation.inputs, reason, labels.may_label(situation))
         if len(self._settled) > _MOST_SETTLED:
             del self._settled[next(iter(self._settled))]
 

@@ -3,12 +3,12 @@
 import asyncio
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
 from bot.conversation.situation import Conversation
 from bot.github import GitHub
+from bot.triage.dossier import Logs
 from indexer.resolution.cues import Cue, read_cues
 from indexer.threads import Comment, Thread
 
@@ -28,17 +28,11 @@ _QUALIFIED = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Additions:
-    texts: tuple[str, ...]  # oldest first, with each log after the post that it was attached to
-    read: tuple[str, ...]  # the addresses of the logs
-    unread: tuple[str, ...]  # and of those that are too large, binary, private or gone
-    points_to_unread_log: bool  # the title, or the line that links one of those, speaks of a GPU
-    max_bytes: int
+async def read_additions(github: GitHub, talk: Conversation, max_bytes: int) -> tuple[list[str], Logs]:
+    """The texts, oldest first, with each log after the post that it was attached to.
 
-
-async def read_additions(github: GitHub, talk: Conversation, max_bytes: int) -> Additions:
-    """Raises if a log cannot be fetched just now, so that nothing is concluded without it."""
+    Raises if a log cannot be fetched just now, so that nothing is concluded without it.
+    """
     posts = [talk.thread.body, *await asyncio.to_thread(own_words, talk.thread, talk.answers)]
     places = {address: place for place, text in enumerate(posts) for address in _LOG_ADDRESS.findall(text)}
     addresses = sorted(filter(github.addresses.is_attachment, places), key=places.__getitem__) if max_bytes else []
@@ -46,8 +40,7 @@ async def read_additions(github: GitHub, talk: Conversation, max_bytes: int) -> 
     unread = tuple(address for address, log in logs.items() if log is None)
     linking = [line for address in unread for line in posts[places[address]].splitlines() if address in line]
     ordered = [*list(enumerate(posts))[1:], *((places[address], log) for address, log in logs.items())]
-    return Additions(
-        texts=tuple(text for _, text in sorted(ordered, key=lambda pair: pair[0]) if text),
+    return [text for _, text in sorted(ordered, key=lambda pair: pair[0]) if text], Logs(
         read=tuple(address for address in logs if address not in unread),
         unread=unread,
         points_to_unread_log=bool(unread) and any(map(_GPU_WORD.search, [talk.thread.title, *linking])),

@@ -1,5 +1,6 @@
 """Everything that a plan is made from: a thread, and what has been done in it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -34,7 +35,7 @@ class OurComment(NamedTuple):
 class Settled(NamedTuple):
     """What the last diagnosis of a thread came to, where that left no trace on GitHub."""
 
-    fingerprint: str
+    under: Hashable  # `Situation.inputs`
     reason: str | None  # why it called for no comment
     labelled: bool  # the thread's labels were seen to
 
@@ -132,6 +133,8 @@ class Situation:
     history: tuple[Entry, ...] = ()  # the journal on this thread, newest first; the Action starts with none
     verdicts: dict[str, Outcome] = field(default_factory=dict)
     draft: Draft | None = None
+    rejected: frozenset[str] = frozenset()  # the fixes that a maintainer has turned down here
+    opening_edited: bool = False  # asked only where an approval turns on it
     labellers: dict[str, str] = field(default_factory=dict)  # who put each label on; read only before changing one
     settled: Settled | None = None  # if nothing has changed since
     capped: bool = False  # the repository has had its automatic replies for this hour
@@ -152,9 +155,9 @@ class Situation:
         return digest(self.talk.read, self.verdicts_digest, repr(self.config.fix_files))
 
     @property
-    def fingerprint(self) -> str:
+    def inputs(self) -> Hashable:
         """Changes when a new diagnosis could lead to something else."""
-        return digest(self.basis, repr(self.config), repr(self.draft and (self.draft.state, self.draft.version)))
+        return self.basis, repr(self.config), self.rejected, self.draft and (self.draft.state, self.draft.version)
 
     @property
     def open_draft(self) -> Draft | None:

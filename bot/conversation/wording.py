@@ -1,18 +1,16 @@
 """What the bot says besides a diagnosis."""
 
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from bot.triage.reply.safety import code, link, plain
 from indexer.threads import Comment
-from knowledge.diagnosis.results import Cause
 from knowledge.text import MAX_REPORT_CHARS
 
 HELP = """\
 | Command | What it does |
 |---|---|
 | `/diagnose` | Diagnoses the whole thread afresh. |
-| `/diagnose approve` | Posts the reply that is waiting for review. |
+| `/diagnose approve [version]` | Posts the reply that is waiting for review. |
 | `/diagnose wrong [cause]` | Withdraws the diagnosis, and records the right cause. |
 | `/diagnose similar` | Lists the closest earlier threads. |
 | `/diagnose solved [comment link]` | Records that comment as the fix. |
@@ -23,10 +21,9 @@ HELP = """\
 
 Commands need write access, and start a line of a new comment."""
 
-WITHDRAWN = "The report no longer shows a GPU failure, so I have withdrawn my diagnosis."
 CALLED_WRONG = "A maintainer has marked this diagnosis as wrong, so I have withdrawn it."
 NO_DRAFT = "No reply is waiting for approval here. `/diagnose` gives a fresh diagnosis."
-OVERTAKEN = "The report has changed since the draft, so I have posted nothing. Read the new draft, and approve again."
+OVERTAKEN = "The draft may have changed since you read it, so I have posted nothing. Read it now, and approve again."
 NOTHING_SIMILAR = "I found no solved or open thread that is close to this one."
 NO_PROBES = "Probes are not set up here, so I cannot run one."
 TOO_LARGE = f"The report and its logs come to more than {MAX_REPORT_CHARS:,} characters, which is more than I read."
@@ -45,14 +42,6 @@ def unknown_cause(name: str, meant: str | None) -> str:
     return f"I know no cause {code(name[:80])}, so I have recorded only that the diagnosis was wrong. {hint}"
 
 
-def unread(addresses: Sequence[str], max_bytes: int) -> str:
-    names = ", ".join(code(unquote(address.rpartition("/")[2])) for address in addresses)
-    return (
-        f"**I could not read {names}.** I can open only public text files of up to {max_bytes:,} bytes. "
-        "Please paste the lines around the first error."
-    )
-
-
 def recorded(fix: Comment) -> str:
     return (
         f"I have recorded {link('this comment', fix.html_url or '')} as the fix. "
@@ -60,9 +49,9 @@ def recorded(fix: Comment) -> str:
     )
 
 
-def follow_up(cause: Cause, diagnosis: Comment) -> str:
+def follow_up(headline: str, diagnosis: Comment) -> str:
     return (
-        f"**Likely cause: {cause.summary}.** That follows from your answer. "
+        f"**{headline}** That follows from your answer. "
         f"What to try is now in {link('my earlier comment', diagnosis.html_url or '')}."
     )
 

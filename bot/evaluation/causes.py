@@ -84,7 +84,7 @@ def settings_file(rows: Sequence[CauseRow], cutoff: float) -> str:
     lines = [
         'mode = "review"  # "auto" once you agree with the drafts',
         f"cutoff = {cutoff}",
-        f'min_confidence = "likely"  # {likely} of the {replies} replies that name a cause; "possible" for all',
+        f'# min_confidence = "likely"  # posts {likely} of the {replies} replies that name a cause, proved or not',
         "disabled_causes = [  # those whose samples are wrong",
         *(f"    # {_quoted(row.id)},  # named in {row.replies}" for row in rows if row.replies),
         "]",

@@ -1,20 +1,16 @@
 """Replays a repository's history in time order, to show what the bot would have done there."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
-from functools import partial
 
+from bot.triage.batch import triage_all
 from bot.triage.citations import similar_cases
-from bot.triage.pipeline import Options, cited_cases, conclude, examine, query_for
+from bot.triage.pipeline import Options, Triage
 from indexer.cases import Match, Scope
-from indexer.cores import mapper_for
 from indexer.index import Index
 from indexer.resolution.duplicates import said_to_repeat
-from indexer.threads import Thread
 from knowledge.base import Frozen
-from knowledge.diagnosis.results import Cause, Diagnosis
-from knowledge.report import Report
+from knowledge.diagnosis.results import Cause
 
 CUTOFFS = [step / 20 for step in range(1, 20)]
 
@@ -28,6 +24,8 @@ class Replayed(Frozen):
     originals: frozenset[int]  # the earlier threads that this one was said to repeat
     found: tuple[int | None, ...]  # search results, best first
     cited: dict[float, tuple[int | None, ...]]  # what its reply cites at each of CUTOFFS, and at the replay's own
+    decision: str = "silent"
+    reason: str = ""
     speaks_alone: bool = False  # it would get a reply with no case to cite
     cause: Cause | None = None  # the first that its reply names or, in silence, a likely one, which may set a label
     named: bool = False  # its reply names that cause
@@ -52,31 +50,23 @@ class History:
         self.numbers = sorted(self._recent | set(self._originals))
 
     def replay(self, options: Options, progress: Callable[[], None]) -> list[Replayed]:
-        threads, replayed = [self._threads[number] for number in self.numbers], []
-        examined = mapper_for(len(threads))(partial(examine, options=options), threads)
-        for number, (report, diagnosis) in zip(self.numbers, examined, strict=True):
-            replayed.append(self._replay(number, report, diagnosis, options))
+        options, replayed = replace(options, as_filed=True), []
+        results = triage_all([(self._threads[number], options) for number in self.numbers], self._index)
+        for number, result in zip(self.numbers, results, strict=True):
+            if not isinstance(result, str):
+                replayed.append(self._replayed(number, result))
             progress()
         return replayed
 
-    def _replay(self, number: int, report: Report, diagnosis: Diagnosis, options: Options) -> Replayed:
-        thread, originals = self._threads[number], self._originals.get(number, set())
-        query = query_for(thread, options.scope).model_copy(update={"before": number})
-        found = self._index.search(query, report=report, thread=thread)
-        matches = [_as_of(match, thread.created_at, self._threads) for match in found]
-        result = conclude(thread, report, diagnosis, matches, options)
-        cited = {
-            cutoff: cited_cases(
-                thread, report, diagnosis, similar_cases(matches, cutoff), replace(options, cutoff=cutoff)
-            )
-            for cutoff in (*CUTOFFS, options.cutoff)
-        }
-        named = () if diagnosis.silence else diagnosis.shown
-        likely = (cause for cause in diagnosis.causes[:1] if cause.confidence == "likely")
+    def _replayed(self, number: int, result: Triage) -> Replayed:
+        thread, named = self._threads[number], result.answer.causes if result.reply else ()
+        likely = (cause for cause in result.diagnosis.causes[:1] if cause.confidence == "likely")
         return Replayed(
-            speaks_alone=not diagnosis.silence,
+            decision=result.decision.action,
+            reason=result.decision.reason,
+            speaks_alone=not _with_cases(result, ()).silence,
             cause=next(iter(named or likely), None),
-            named=bool(named and result.reply),
+            named=bool(named),
             labels=thread.labels,
             solution=self._solutions.get(number),
             url=thread.html_url,
@@ -84,19 +74,18 @@ class History:
             recent=number in self._recent,
             reply=result.reply,
             silence=result.silence,
-            originals=frozenset(originals),
-            found=tuple(match.case.number for match in matches),
-            cited={cutoff: tuple(match.case.number for match in cases) for cutoff, cases in cited.items()},
+            originals=frozenset(self._originals.get(number, ())),
+            found=tuple(match.case.number for match in result.dossier.matches),
+            cited={cutoff: _cited(result, cutoff) for cutoff in (*CUTOFFS, result.options.cutoff)},
         )
 
 
-def _as_of(match: Match, time: datetime | None, threads: Mapping[int, Thread]) -> Match:
-    """The case as it stood then: still open if it was closed later, and with no fix that was written later."""
-    case = match.case
-    then: dict[str, object] = {}
-    closed_at = threads[case.number].closed_at if case.number and case.number in threads else None
-    if time and closed_at and closed_at > time:
-        then = {"state": "open", "resolution": None}
-    elif time and case.resolution and case.resolution.date and case.resolution.date > time:
-        then = {"resolution": None}
-    return match.model_copy(update={"case": case.model_copy(update=then)})
+def _with_cases(result: Triage, matches: tuple[Match, ...]) -> Triage:
+    return replace(result, dossier=replace(result.dossier, matches=matches))
+
+
+def _cited(result: Triage, cutoff: float) -> tuple[int | None, ...]:
+    if not similar_cases(result.dossier.matches, cutoff):
+        return ()
+    then = replace(result, dossier=replace(result.dossier, cutoff=cutoff))
+    return () if then.silence else tuple(match.case.number for match in then.answer.cases)

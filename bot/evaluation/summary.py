@@ -1,5 +1,6 @@
 """What a replay shows: how often the bot speaks, about what, and how well it cites at each cutoff."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from bot.evaluation.causes import CauseRow, by_cause, settings_file, spread
@@ -27,7 +28,9 @@ class Sample(Frozen):
 class Evaluation(Frozen):
     repository: str
     threads: int
-    spoke: int
+    spoke: int  # posted or held
+    posts: dict[str, int]  # by reason, as are the next two
+    holds: dict[str, int]
     silences: dict[str, int]
     duplicates: int
     recall: dict[int, float]  # by how many results are looked at
@@ -54,7 +57,6 @@ def summarise(
     duplicates = [one for one in replayed if one.originals]
     spoken = [one for one in recent if one.reply]
     sampled = [one for one in spoken if cause is None or (one.named and one.cause and one.cause.id == cause)]
-    silences = [one.silence for one in recent if one.silence]
     rows = tuple(_at_cutoff(value, recent, duplicates) for value in CUTOFFS)
     good = (row for row in rows if row.duplicates_cited >= LEAST_CITATIONS and (row.precision or 0) >= precision)
     recommended, causes = next((row.cutoff for row in good), None), by_cause(recent, samples)
@@ -62,7 +64,9 @@ def summarise(
         repository=repository,
         threads=len(recent),
         spoke=len(spoken),
-        silences={reason: silences.count(reason) for reason in sorted(set(silences))},
+        posts=_reasons(recent, "post"),
+        holds=_reasons(recent, "hold"),
+        silences=_reasons(recent, "silent"),
         duplicates=len(duplicates),
         recall={
             depth: sum(not one.originals.isdisjoint(one.found[:depth]) for one in duplicates) / len(duplicates)
@@ -77,6 +81,10 @@ def summarise(
         causes=causes,
         settings=settings_file(causes, cutoff if recommended is None else recommended),
     )
+
+
+def _reasons(threads: Sequence[Replayed], decision: str) -> dict[str, int]:
+    return dict(sorted(Counter(one.reason for one in threads if one.decision == decision).items()))
 
 
 def _at_cutoff(cutoff: float, recent: Sequence[Replayed], duplicates: Sequence[Replayed]) -> CutoffRow:

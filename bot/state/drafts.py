@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 from sqlalchemy import ColumnElement, Engine, Update, case, delete, func, select, update
 
+from bot.state.feedback import Feedback, FeedbackStore
 from bot.state.marker import Marker, digest
 from bot.state.tables import drafts, of_thread, storable
 from indexer.storage.database import dialect_insert
@@ -91,7 +92,17 @@ class Drafts:
         return self._changed(self._deciding(draft).values(state="approved", edited=edited and storable(edited)))
 
     def reject(self, draft: Draft) -> bool:
-        return self._changed(self._deciding(draft).values(state="rejected", edited=None, overtaken=False))
+        """The feedback remembers it once another draft has taken this one's place."""
+        if rejected := self._changed(self._deciding(draft).values(state="rejected", edited=None, overtaken=False)):
+            about = draft.model_dump(include={"repository", "number", "kind", "private", "url", "at"})
+            verdict = {"fix": draft.marker.fix or "", "rejected": True}
+            FeedbackStore(self._engine).note(Feedback.model_validate(about | draft.marker.provenance | verdict))
+        return rejected
+
+    def give_back(self, draft: Draft) -> bool:
+        """Makes an approved draft wait again, since GitHub would not take it. False if it was not approved."""
+        approved = update(drafts).where(of_thread(drafts, draft.repository, draft.number), drafts.c.state == "approved")
+        return self._changed(approved.values(state="waiting", reason="post-refused"))
 
     def overtake(self, draft: Draft, edited: str | None) -> None:
         """Notes that an approval came for an earlier version, and keeps its wording."""

@@ -14,7 +14,7 @@ from bot.server.web.site.api.openapi import document
 from bot.server.web.site.api.routes import OPERATIONS
 from bot.settings import Settings
 from bot.state.marker import Marker
-from bot.triage.pipeline import TriageSummary
+from bot.triage.summary import TriageSummary
 from indexer.cases import Case
 from knowledge.catalogue.fixes import Catalogue, Fix
 

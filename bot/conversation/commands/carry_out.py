@@ -1,34 +1,38 @@
-"""Plans the steps for a maintainer's commands."""
+"""Plans the effects of a maintainer's commands."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from bot.conversation import wording
-from bot.conversation.assessment import Assessment, Opinion
-from bot.conversation.commands.pending import Order, is_withdrawn, orders_in, unanswered
+from bot.conversation.commands.approve import approve
+from bot.conversation.commands.pending import Order, orders_in, unanswered
 from bot.conversation.effects import Correct, Discard, Edit, Effect, Forget, MarkSolved, Probe, React, Say
-from bot.conversation.publish import needs_info, publish, recorded
-from bot.conversation.review.drafts import hold, release, why_hold
-from bot.conversation.situation import Conversation, OurComment, Remark, Situation, points_at
+from bot.conversation.publish import marker_for, needs_info, publish, recorded
+from bot.conversation.situation import Conversation, Remark, Situation, points_at
 from bot.state.feedback import NO_FAILURE, Feedback
 from bot.state.marker import Marker, unstamp
+from bot.triage.pipeline import Triage
+from bot.triage.reply import render_similar
+from bot.triage.reply.safety import fit
 from indexer.resolution import resolve
 from indexer.threads import Comment
 
 
-def obey(situation: Situation, remark: Remark, assessment: Assessment | None) -> Iterator[Effect]:
+def carry_out(situation: Situation, remark: Remark, result: Triage | None) -> Iterator[Effect]:
     """The work, the journal's entries, then the reaction. An answer carries its command's key, so it is given once."""
     entries = []
     for order in orders_in(remark):
         answer, verb = situation.talk.answer_to(order.key), order.command.verb
         reply, marker = (unstamp(answer.comment.body), answer.marker) if answer else (None, Marker())
-        for step in () if answer else _carry_out(situation, order, assessment):
-            if isinstance(step, Say):
-                reply, marker = step.text, step.marker
-            yield step
+        for effect in () if answer else _effects(situation, order, result):
+            if isinstance(effect, Say):
+                reply, marker = effect.text, effect.marker
+            yield effect
         fields: dict[str, object] = {"reason": verb, "url": remark.comment.html_url or "", "automatic": False}
         if verb == "approve" and marker.approved:  # the reply has an entry of its own
             reply, marker = None, Marker()
+        if verb == "diagnose" and result and result.consultation:
+            fields["note"] = result.consultation.fault
         if verb == "wrong" and (right := _right_cause(situation, order)) != NO_FAILURE:
             fields["cause"] = right
         entries.append(recorded(situation, "command", reply, marker, **fields))
@@ -41,7 +45,7 @@ def _answer(situation: Situation, order: Order, text: str) -> Say:
     return Say(text, Marker(command=order.key), under=order.remark.comment)
 
 
-def _carry_out(situation: Situation, order: Order, assessment: Assessment | None) -> Iterator[Effect]:
+def _effects(situation: Situation, order: Order, result: Triage | None) -> Iterator[Effect]:
     remark, key, (verb, argument) = order
     answer = partial(_answer, situation, order)
     match verb:
@@ -63,52 +67,23 @@ def _carry_out(situation: Situation, order: Order, assessment: Assessment | None
             yield MarkSolved(fix.html_url)
             if argument is None and fix != remark.comment:
                 yield answer(wording.recorded(fix))
-        case _ if assessment is None:
+        case _ if result is None:
             yield answer(wording.TOO_LARGE)
-        case "similar" if assessment:
-            yield answer(assessment.similar())
-        case "probe" if assessment:
-            yield Probe(key, argument, assessment.asked, under=remark.comment)
-        case "approve" if assessment:
+        case "similar" if result:
+            yield answer(render_similar(result.similar, result.options.public_url) or wording.NOTHING_SIMILAR)
+        case "probe" if result:
+            yield Probe(key, argument, result, under=remark.comment)
+        case "approve" if result:
             # Two approvals at once post one reply, and a fresh diagnosis takes the draft's place.
             if order == unanswered(situation, "approve")[0] and not unanswered(situation, "diagnose"):
-                yield from _approve(situation, order, assessment)
-        case "diagnose" if assessment:
-            opinion = assessment.full().noting(situation.config.problems)
+                yield from approve(situation, order, result)
+        case "diagnose" if result:
+            text = fit(wording.with_problems(result.reply or "", situation.config.problems))
             if situation.open_draft:
                 yield Discard()
-            yield from publish(situation, opinion.text, opinion.marker(situation).model_copy(update={"command": key}))
+            yield from publish(situation, text, marker_for(situation, result, text).model_copy(update={"command": key}))
             if situation.talk.diagnosis is None:
                 yield React(None)
-
-
-def _approve(situation: Situation, order: Order, assessment: Assessment) -> Iterator[Effect]:
-    """The Action has stored no draft, so it writes the one that the thread called for when the command was given."""
-    talk, current, draft = situation.talk, situation.talk.diagnosis, situation.draft
-    opinion = assessment.revised(current) if current else assessment.volunteered()
-    if is_withdrawn(situation) or opinion is None or (current and _is_final(situation, current, opinion)):
-        yield _answer(situation, order, wording.NO_DRAFT)
-    elif draft and situation.draft_is_current:
-        edited = draft.edited if draft.state == "approved" else None
-        yield from release(situation, edited or draft.text, draft.marker, order.key)
-    elif draft.text != opinion.text if draft else _reporter_wrote_since(talk, order.remark.comment):
-        yield from hold(situation, opinion, why_hold(situation, opinion) or "review")
-        yield _answer(situation, order, wording.OVERTAKEN)
-    else:
-        yield from release(situation, opinion.text, opinion.marker(situation), order.key)
-
-
-def _is_final(situation: Situation, current: OurComment, opinion: Opinion) -> bool:
-    up_to_date = (current.marker.read, current.marker.verdicts) == (situation.talk.read, situation.verdicts_digest)
-    return up_to_date or current.was_corrected or current.says(opinion.text)
-
-
-def _reporter_wrote_since(talk: Conversation, command: Comment) -> bool:
-    given = command.created_at
-    return any(
-        talk.is_after(answer, command) or (given and answer.updated_at and answer.updated_at > given)
-        for answer in talk.answers
-    )
 
 
 def _withdraw(situation: Situation, order: Order) -> Iterator[Effect]:

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 Verb = Literal["diagnose", "approve", "wrong", "similar", "solved", "forget", "mute", "probe", "help", "typo"]
 
 _VERBS: dict[str, Verb] = {verb: verb for verb in get_args(Verb) if verb not in ("diagnose", "typo")}
-_TAKES_ARGUMENT = ("solved", "probe", "wrong")
+_TAKES_ARGUMENT = ("solved", "probe", "wrong", "approve")
 # `/daignose` and `/diagnosis` are this like `/diagnose`. `/diagnostics`, which may be another bot's, is not.
 _TYPO_LIKENESS = 0.82
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

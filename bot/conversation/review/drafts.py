@@ -1,60 +1,58 @@
-"""Which replies wait for a maintainer, and what becomes of them."""
+"""Plans keeping a reply for a maintainer, and writing it once they approve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from bot.conversation import wording
-from bot.conversation.assessment import Opinion
-from bot.conversation.effects import Discard, Effect, Keep, React
-from bot.conversation.publish import publish, recorded
+from bot.conversation.effects import Correct, Discard, Effect, Keep, React
+from bot.conversation.publish import marker_for, publish, recorded
 from bot.conversation.situation import Situation
-from bot.state.drafts import Draft
+from bot.state.drafts import Draft, Workings
+from bot.state.feedback import Feedback
 from bot.state.marker import Marker, digest
+from bot.triage.answer import Consultation
+from bot.triage.pipeline import Triage
+from bot.triage.reasons import REASONS
+from indexer.cases import Case
+from knowledge.redaction import redact
+
+_REPORT_CHARS = 100_000  # kept for the reviewer; GitHub's limit on a body, and some
 
 
-def why_hold(situation: Situation, opinion: Opinion) -> str | None:
-    """Why this is not to be written unasked."""
-    file, mode, draft = situation.config.file, situation.config.mode, situation.open_draft
-    # A thread that is under review stays so, whatever the mode becomes.
-    if mode == "review" or (
-        draft and (draft.reason == "review" or mode != "auto" or situation.is_old(situation.thread))
-    ):
-        return "review"
-    if opinion.text == wording.WITHDRAWN:
-        return None
-    if any(name in file.disabled_causes for cause in opinion.causes for name in (cause.id, cause.fix)):
-        return "disabled-cause"
-    return None if _is_confident(opinion, file.min_confidence) else "low-confidence"
+def hold(situation: Situation, result: Triage, reason: str) -> Iterator[Effect]:
+    text, draft, answer = result.reply or "", situation.draft, result.answer
+    marker, consultation = marker_for(situation, result, text), result.consultation or Consultation()
+    if draft is None or draft.text != text:
+        yield recorded(situation, "drafted", text, marker, reason=reason, note=consultation.fault)
+    report = "\n\n".join([situation.thread.body, *result.dossier.follow_ups])
+    cases = [match.case for match in answer.cases]
+    workings = Workings(
+        report=redact(report[: 2 * _REPORT_CHARS])[:_REPORT_CHARS].replace("\0", ""),
+        evidence=answer.evidence,
+        why=" ".join(filter(None, [REASONS[reason], consultation.fault])),
+        failures=consultation.failures,
+        look_ups=consultation.look_ups,
+        tokens=consultation.tokens,
+        quoted=quoted_digest(cases),
+    )
+    about = {"reason": reason, "basis": situation.basis, "text": text, "marker": marker, "workings": workings}
+    cites, updates = tuple(case.id for case in cases), situation.talk.diagnosis is not None
+    yield Keep(Draft.model_validate({**situation.about, **about, "cites": cites, "updates": updates}))
 
 
-def _is_confident(opinion: Opinion, least: str | float) -> bool:
-    first = opinion.causes[0] if opinion.causes else None
-    if isinstance(least, str):
-        return least == "possible" or (first is not None and first.confidence == "likely")
-    return (first.probability if first else 0) >= least
-
-
-def was_rejected(situation: Situation, opinion: Opinion) -> bool:
-    """A maintainer is not asked twice about one known fix in one thread."""
-    draft, fix = situation.draft, opinion.causes[0].fix if opinion.causes else None
-    return draft is not None and draft.state == "rejected" and draft.marker.fix == fix
-
-
-def hold(situation: Situation, opinion: Opinion, reason: str) -> Iterator[Effect]:
-    marker, draft = opinion.marker(situation), situation.draft
-    if draft is None or draft.text != opinion.text:
-        yield recorded(situation, "drafted", opinion.text, marker, reason=reason)
-    about = {"reason": reason, "basis": situation.basis, "text": opinion.text, "cites": opinion.cites}
-    updates = situation.talk.diagnosis is not None
-    yield Keep(Draft.model_validate({**situation.about, **about, "marker": marker, "updates": updates}))
+def quoted_digest(cases: Iterable[Case]) -> str:
+    """Changes when other people's words that a reply repeats do."""
+    return digest(*sorted(f"{case.title} {case.resolution and case.resolution.excerpt}" for case in cases))
 
 
 def release(situation: Situation, text: str, marker: Marker, approval: str) -> Iterator[Effect]:
     """Writes what was approved. `approval`, a command's key or a draft's version, shows a later pass that it was."""
     now = {"read": situation.talk.read, "verdicts": situation.verdicts_digest, "approved": approval}
-    asks = marker.asks and digest(text) == marker.text  # A maintainer's wording is never updated, nor its label.
+    edited = text != draft.text if (draft := situation.draft) and draft.edited else False
+    asks = marker.asks and not edited  # A maintainer's wording is never updated, nor its label.
     first = situation.talk.diagnosis is None
     yield from publish(situation, text, marker.model_copy(update={**now, "asks": asks}))
     yield recorded(situation, "posted" if first else "edited", text, marker, automatic=False, reason="approved")
+    decided = {"fix": marker.fix or "", "approved": True, "edited": edited}
+    yield Correct(Feedback.model_validate(situation.about | marker.provenance | decided))
     if situation.draft:
         yield Discard()
     if first:

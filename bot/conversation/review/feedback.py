@@ -26,6 +26,7 @@ async def count_feedback(
     fix = next((name for entry in replies if (name := entry.fix or entry.cause)), "")
     known = await asyncio.to_thread(store.get, situation.ref, fix)
     news: dict[str, object] = {"posted": True, "approved": any(entry.reason == "approved" for entry in replies)}
+    news |= replies[0].provenance
     if current := situation.talk.diagnosis:
         comment = current.comment
         news["confirmed"] = _is_confirmed(situation.talk, comment)

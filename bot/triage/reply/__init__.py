@@ -1,4 +1,4 @@
-"""Turns a diagnosis and similar cases into the Markdown of a GitHub comment."""
+"""Turns an answer into the Markdown of a GitHub comment."""
 
 from bot.triage.reply.cases import render_similar
 from bot.triage.reply.render import render_reply

@@ -1,15 +1,21 @@
-"""Lays a diagnosis out as a comment: the answer first, then steps, earlier cases, questions and what was read."""
+"""Lays an answer out as a comment: the answer first, then steps, earlier cases, questions and what was read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
+from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from bot.triage.answer import Answer
+from bot.triage.dossier import Dossier
+from bot.triage.options import Options
 from bot.triage.reply import safety
-from knowledge.catalogue.steps import STEPS_SHOWN, Step
-from knowledge.diagnosis.results import Diagnosis, Question
+from bot.triage.reply.card import render_card
+from bot.triage.reply.cases import render_similar
+from knowledge.catalogue.steps import Step
+from knowledge.diagnosis.results import Question
 from knowledge.platforms.error_codes import lookup
-from knowledge.report import EnvironmentKey, Fact, Report
+from knowledge.report import EnvironmentKey, Fact
 
 _LABELS: dict[EnvironmentKey, str] = {
     "gpu": "GPU",
@@ -31,29 +37,23 @@ _MOST_ERRORS = 6
 _EVIDENCE_CHARS = 110
 
 
-def render_reply(
-    report: Report,
-    diagnosis: Diagnosis,
-    *,
-    cases: str = "",
-    public_url: str | None = None,
-    own_pages: Mapping[str, str | None] = {},
-) -> str:
-    """`cases` is the output of `render_similar`. `own_pages` has the path of each own fix's page, if any."""
-    first, second, *_ = *diagnosis.shown, None, None
+def render_reply(answer: Answer, dossier: Dossier, options: Options) -> str:
+    if answer.note:
+        return answer.note
+    report, home, logs = dossier.report, dossier.thread.repository, dossier.logs
+    carded = options.circumstances.asked or answer.suspects or any(match.same_crash for match in answer.cases)
     text = _template().render(
-        diagnosis=diagnosis,
-        first=first,
-        second=second,
-        most_steps=STEPS_SHOWN,
-        offer_probe=bool(first and first.local and "probe" not in report.details),
-        questions=_by_command(diagnosis.questions),
-        cases=cases,
-        own_pages=own_pages,
-        site=public_url and public_url.rstrip("/"),
+        answer=answer,
+        questions=[] if options.questions_apart else _by_command(answer.questions),
+        cases=render_similar(answer.cases, options.public_url, running=(home, report.detail("project_version"))),
+        own_pages={name: f"{home}/{name}" if options.own_pages else None for name in dossier.catalogue.own},
+        site=options.public_url and options.public_url.rstrip("/"),
+        unread=[unquote(address.rpartition("/")[2]) for address in logs.unread],
+        max_bytes=logs.max_bytes,
         facts={label: _distinct(facts) for key, label in _LABELS.items() if (facts := report.environment.get(key))},
         errors=report.errors[:_MOST_ERRORS],
         warnings=report.warnings[:_MOST_ERRORS],
+        card=render_card(report) if carded else "",
     )
     return safety.fit(text.strip())
 

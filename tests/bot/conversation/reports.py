@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.conversation.config import PATH
 from bot.state.marker import unstamp
+from bot.triage.decide import Circumstances
 from bot.triage.pipeline import Options, triage
 from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue
@@ -43,11 +44,12 @@ def _toml(value):
     return json.dumps(value, separators=(", ", " = "))
 
 
-def reply_to(body, *follow_ups, title=TITLE, **options):
+def reply_to(body, *follow_ups, title=TITLE, asked=False, **options):
     """The whole comment that a report deserves when no other thread is like it."""
     catalogue = Catalogue.builtin().extended({"stale-kernels.toml": FIX})
     thread = Thread(title=title, body=body, repository="example/project")
-    return triage(thread, options=Options(catalogue=catalogue, **options), follow_ups=follow_ups).reply.strip()
+    options = Options(catalogue=catalogue, circumstances=Circumstances(asked=asked), **options)
+    return triage(thread, options=options, follow_ups=follow_ups).reply.strip()
 
 
 def said(thread):

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.conversation import wording
+from bot.triage.rules import RETRACTED
 from knowledge.text import MAX_REPORT_CHARS
 from tests.bot.conversation.reports import (
     CLEAR,
@@ -109,7 +110,7 @@ async def test_editing_the_report_edits_the_comment_and_notifies_nobody(bot, pro
     assert said(issue) == [reply_to(CLEAR)]
     issue.edit(body=UNRELATED)
     await bot(issue)
-    assert said(issue) == [wording.WITHDRAWN]
+    assert said(issue) == [RETRACTED]
 
 
 async def test_thanks_for_a_fix_leave_the_diagnosis_as_it_was(bot, project):

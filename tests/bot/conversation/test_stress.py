@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from bot.conversation import wording
 from bot.github import GitHubError
 from bot.state.journal import Journal
 from bot.triage import pipeline as triage
@@ -63,7 +62,10 @@ async def test_the_reporter_is_told_of_a_log_that_cannot_be_read(bot, project, g
     alone, beside = project.issue("It stops on my GPU", binary), project.issue(TITLE, f"{VAGUE}\n\n{binary}")
     for issue in (alone, beside):
         await bot(issue)
-    note = wording.unread([binary], 1_000_000)
+    note = (
+        "**I could not read `dump.log`.** I can open only public text files of up to 1,000,000 bytes. "
+        "Please paste the lines around the first error."
+    )
     assert (said(alone), said(beside)) == ([note], [f"{reply_to(beside.body)}\n\n{note}"])
     alone.comment(VAGUE, "reporter")
     await bot(alone)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.triage.decide import Circumstances
 from bot.triage.pipeline import Options, triage
 from indexer.threads import Thread
 from tests.examples import example_threads
@@ -17,7 +18,8 @@ def earlier(number, **fields):
 def test_a_problem_that_is_not_the_gpu_s_gets_silence_unless_someone_asks():
     unasked = triage(Thread(**NOT_GPU))
     assert (unasked.reply, unasked.silence) == (None, "no-gpu-failure")
-    assert triage(Thread(**NOT_GPU), options=Options(asked=True)).reply.startswith("**The report does not show a cause")
+    asked = triage(Thread(**NOT_GPU), options=Options(circumstances=Circumstances(asked=True)))
+    assert asked.reply.startswith("**The report does not show a cause")
 
 
 def test_closed_is_not_solved(index):

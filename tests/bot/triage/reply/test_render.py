@@ -1,4 +1,7 @@
-from bot.triage.reply import render_reply
+from bot.triage.gather import Reading
+from bot.triage.pipeline import Options, triage
+from indexer.threads import Thread
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.catalogue.steps import Step
 from knowledge.diagnosis.results import Cause, Diagnosis, Question
 from knowledge.report import Error, Fact, Report
@@ -18,6 +21,10 @@ READ = """\
 </details>"""
 
 
+def render_reply(report, diagnosis, **options):
+    return triage(Thread(title=""), options=Options(**options), reading=Reading(report, diagnosis)).reply
+
+
 def cause(name, confidence="possible", **fields):
     steps = (Step(text=f"Test {name}.", command=f"test {name}"), *(Step(text=f"Step {n}.") for n in (2, 3, 4)))
     known = {"id": name, "fix": name, "summary": f"the {name} is wrong", "reasons": (f"It shows {name}.",)}
@@ -27,10 +34,9 @@ def cause(name, confidence="possible", **fields):
 def test_a_named_cause_comes_first_and_alone():
     questions = tuple(Question(fact=fact, text=f"Which {fact}?", command="nvidia-smi") for fact in ("gpu", "driver"))
     diagnosis = Diagnosis(causes=(cause("label", "likely"), cause("rival", shown=False)), questions=questions)
-    assert render_reply(REPORT, diagnosis, cases="**Solved before:** this.") == (
+    assert render_reply(REPORT, diagnosis) == (
         "**Likely cause: the label is wrong.**\nIt shows label.\n\n"
         "**Try:**\n1. Test label.\n   ```sh\n   test label\n   ```\n2. Step 2.\n3. Step 3.\n\n"
-        "**Solved before:** this.\n\n"
         "**To be sure:** Which gpu? Which driver?\n```sh\nnvidia-smi\n```\n\n" + READ
     )
 
@@ -57,7 +63,7 @@ def test_a_separate_failure_has_its_own_part():
 
 def test_a_public_address_adds_links_and_the_probe_for_a_local_cause():
     causes = (cause("shm-too-small", local=True), cause("private-fix"))
-    options = {"public_url": "https://kb.example.com/", "own_pages": {"private-fix": None}}
+    options = {"public_url": "https://kb.example.com/", "catalogue": Catalogue((), frozenset({"private-fix"}))}
     reply = render_reply(REPORT, Diagnosis(causes=causes), **options)
     for path in ("fixes/shm-too-small", "errors/cudaErrorAssert", "probe.py"):
         assert f"(https://kb.example.com/{path})" in reply

@@ -1,13 +1,12 @@
 """From a report to all that its author reads outside the folded part."""
 
-from bot.triage.reply import render_reply
-from knowledge import diagnose, read_report
+from bot.triage.pipeline import triage
+from indexer.threads import Thread
 
 
 def reply(title, *lines):
-    report = read_report(title, "\n".join(lines))
-    diagnosis = diagnose(report)
-    return None if diagnosis.silence else render_reply(report, diagnosis).partition("<details")[0].strip().split("\n")
+    text = triage(Thread(title=title, body="\n".join(lines))).reply
+    return text and text.partition("<details")[0].strip().split("\n")
 
 
 def test_a_new_card_gets_the_pinned_build_and_no_question():

@@ -1,19 +1,50 @@
-"""Every reason to leave a thread alone that needs no diagnosis.
+"""What the conversation knows that bears on the pipeline's decision.
 
-Learning of another maintainer or reaction only ever adds a reason. `observe` relies on that to stop asking GitHub.
+Learning of another maintainer or reaction only ever adds an obstacle. `observe` relies on that to stop asking GitHub.
 """
 
 from bot.conversation.commands.pending import is_withdrawn, standing, unanswered
 from bot.conversation.reporter import says_solved
 from bot.conversation.situation import OurComment, Situation
+from bot.state.marker import digest
+from bot.triage.decide import Circumstances
+from bot.triage.dossier import Logs
 from indexer.threads import Comment
 
 # What the journal says of a thread that was seen before the switch to `auto`.
 _BEFORE_AUTO = ("on-command", "review", "invalid-settings", "backlog")
 
 
-def why_silent(situation: Situation) -> str | None:
-    """Why our diagnosis is to be neither posted nor updated, unless a command asks for one."""
+def circumstances(situation: Situation, logs: Logs, *, for_command: bool = False) -> Circumstances:
+    """Those of an unasked reply, or else of the one that a pending `/diagnose` or `/diagnose approve` is about."""
+    file, current, rehearsing = situation.config.file, situation.talk.diagnosis, situation.config.mode == "dry-run"
+    if for_command and unanswered(situation, "diagnose"):
+        return Circumstances(asked=True, rehearsing=rehearsing)
+    return Circumstances(
+        asked=bool(current and current.marker.command),
+        obstacle=None if for_command else obstacle(situation),
+        reviewing=_is_under_review(situation),
+        rehearsing=rehearsing,
+        capped=situation.capped and current is None,
+        standing=current.marker.written_by if current else None,
+        lost_log=bool(current and set(map(digest, logs.unread)) & set(current.marker.logs)),
+        rejected=situation.rejected,
+        min_confidence=file.min_confidence,
+        disabled_causes=file.disabled_causes,
+        held_kinds=file.held_kinds,
+    )
+
+
+def _is_under_review(situation: Situation) -> bool:
+    """A thread that is under review stays so, whatever the mode becomes."""
+    mode, draft = situation.config.mode, situation.open_draft
+    if draft is None:
+        return mode == "review"
+    return draft.reason in ("review", "post-refused") or mode != "auto" or situation.is_old(situation.thread)
+
+
+def obstacle(situation: Situation) -> str | None:
+    """What rules out posting or updating our diagnosis, whatever the report says."""
     thread, current, draft = situation.thread, situation.talk.diagnosis, situation.open_draft
     if situation.config.problems:
         return "invalid-settings"
