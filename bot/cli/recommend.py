@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from knowledge.platforms.recommend import Recommendation, TypedMachine
+from knowledge.platforms.recommend import Recommendation, RecommendedBuild, TypedMachine
 
 MOST_OTHERS = 12
 
@@ -31,7 +31,14 @@ def _paragraphs(answer: Recommendation) -> list[str]:
         best, *others = answer.builds
         needs = f" It needs driver {best.driver} or newer." if best.driver else ""
         paragraphs += [f"Install {best.name}.{needs} {best.note or ''}".rstrip(), f"    {best.command}"]
-        listed = ", ".join(f"{build.version} ({build.variant})" for build in others[:MOST_OTHERS])
-        more = f", and {len(others) - MOST_OTHERS} more" if len(others) > MOST_OTHERS else ""
-        paragraphs.append(f"These work too: {listed}{more}. --json gives their commands." if others else None)
+        for environment in dict.fromkeys(build.environment for build in others):
+            paragraphs.append(_others([build for build in others if build.environment == environment]))
     return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _others(builds: list[RecommendedBuild]) -> str:
+    """Builds that need the same override, or none."""
+    listed = ", ".join(f"{build.version} ({build.variant})" for build in builds[:MOST_OTHERS])
+    more = f", and {len(builds) - MOST_OTHERS} more" if len(builds) > MOST_OTHERS else ""
+    works = f"These work with {builds[0].environment} set" if builds[0].environment else "These work too"
+    return f"{works}: {listed}{more}. --json gives their commands."

@@ -162,6 +162,12 @@ def test_the_command_prints_the_best_build_or_all_of_them_and_succeeds_with_none
     assert "'beos' is not a system" in cli("recommend", "--gpu", "A100", "--os", "beos", ok=False).stderr
 
 
+def test_builds_that_need_an_override_are_listed_under_it(cli):
+    *_, overridden, native = cli("recommend", "--gpu", "RX 6700 XT").stdout.strip().split("\n\n")
+    assert overridden.startswith("These work with HSA_OVERRIDE_GFX_VERSION=10.3.0 set: 2.14 (rocm7.2), ")
+    assert native.startswith("These work too: 2.13 (rocm10.0.0).")
+
+
 # The property test reads the tables itself, and so shares no rule with the solver.
 
 TABLES = {
