@@ -1,6 +1,7 @@
 """What the syntax tree of one module or class binds, and what it may bind in ways that cannot be read."""
 
 import ast
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,14 @@ class Imported:
 
 
 Binding = Imported | ast.AST
+
+
+def parse(source: str | bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return None
 
 
 def strings(nodes: Iterable[ast.AST]) -> Iterator[str]:

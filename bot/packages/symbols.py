@@ -3,14 +3,13 @@
 import ast
 import builtins
 import re
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 from bot.packages.models import Presence, Symbol
-from bot.packages.scopes import Binding, Function, Imported, Scope, last_name, strings
+from bot.packages.scopes import Binding, Function, Imported, Scope, last_name, parse, strings
 
 EDITION = 1  # of these rules; raising it sets aside the answers that were kept
 MAX_MODULES = 60
@@ -219,7 +218,8 @@ class _Reader:
         if module not in self._scopes and len(self._scopes) < MAX_MODULES:
             path = self._modules.get(module)
             source = self._wheel.read(path) if path and path.endswith(".py") else None
-            self._scopes[module] = None if source is None else _parsed(source)
+            tree = None if source is None else parse(source)
+            self._scopes[module] = Scope(tree.body) if tree else None
         return self._scopes.get(module)
 
     @cached_property
@@ -234,14 +234,6 @@ class _Reader:
                 stem = file.partition(".")[0]
                 modules[".".join(folders if stem == "__init__" else [*folders, stem])] = path
         return modules
-
-
-def _parsed(source: bytes) -> Scope | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return Scope(ast.parse(source).body)
-    except (SyntaxError, ValueError, MemoryError):
-        return None
 
 
 def _argument(function: Function, argument: str) -> Presence:
