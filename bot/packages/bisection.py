@@ -30,6 +30,6 @@ def find_change(releases: Sequence[Release], start: int, look: Callable[[Release
 
 def _places(start: int, last: int) -> Iterator[int]:
     """Ever further back and forth, as far as the oldest and the newest: a name may have gone and come back."""
-    distances = [3**power for power in range(last.bit_length() + 1)]
+    distances = [2**power for power in range(last.bit_length() + 1)]
     around = (min(max(start + sign * distance, 0), last) for distance in distances for sign in (-1, 1))
     return (place for place in dict.fromkeys(around) if place != start)
