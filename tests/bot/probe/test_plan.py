@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -70,7 +71,8 @@ def test_the_closest_runner_is_chosen(gpu, label):
 def test_a_named_check_runs_on_the_reporters_version_and_on_the_release_that_fixed_a_similar_case():
     fix = Resolution(url="", excerpt="", release="v1.3.0")
     case = Case(id="1", kind="issue", title="", problem="", repository="example/project", resolution=fix)
-    triage = diagnosed(OWN_BUG).model_copy(update={"similar": (Match(case=case, score=1),)})
+    triage = diagnosed(OWN_BUG)
+    triage = replace(triage, dossier=replace(triage.dossier, matches=(Match(case=case, score=1),)))
     plan = make_plan(triage, "example/project", ProbeSettings(**options()), "attention")
     assert plan.environments == (("project==1.2.0", "torch==2.7.1+cu128"), ("project==1.3.0", "torch==2.7.1+cu128"))
 
