@@ -1,15 +1,21 @@
-"""Literal phrases with three kinds of wildcard, found in time linear in the text whoever wrote them."""
+"""Literal phrases with three kinds of wildcard, found in time linear in the text whoever wrote them.
+
+One pass of an automaton over a text rules out most phrases. The rest are tried only around their most telling word.
+There each part between two `*` is searched for by itself, so that no part's ways of matching multiply another's.
+"""
 
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from math import prod
 from typing import Annotated
 
 from pydantic import AfterValidator
 
+from knowledge.literals import Literals, Present
 from knowledge.reading.prose.claims import is_denied
 from knowledge.tables import read_data
 from knowledge.text import fold
@@ -26,7 +32,10 @@ _STEM = re.compile(r"(?<=[a-z])~|^~(?![/\d])")
 _REACH = MAX_LENGTH + MAX_GAPS * GAP
 # Between two letters a word ends only at a capital that starts another, as in RuntimeError and CUDAError.
 _EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]{2}))"
+_LETTERS = "[a-z~]{0,30}"
 _NUMBER_END = r"(?!(?<=\d)\d)"
+# By whether the phrase is loose. A module that is named after a thing, like container.py, is not that thing.
+_CLOSINGS = {True: re.compile(_NUMBER_END), False: re.compile(rf"{_NUMBER_END}(?!\.py\b)", re.IGNORECASE)}
 
 _Part = list[list[str]]  # the text between two gaps, as a row of choices
 
@@ -52,16 +61,54 @@ def _literals(phrase: str) -> tuple[tuple[str, ...], ...]:
     return tuple(sorted(filter(all, groups), key=lambda group: -min(map(len, group)) / len(group))) or (("~",),)
 
 
-@lru_cache(maxsize=32768)
-def _pattern(phrase: str, loose: bool) -> re.Pattern[str]:
-    def spelt(text: str) -> str:
-        return "[a-z~]{0,30}".join(map(re.escape, _STEM.split("~" * text.startswith("n't") + text)))
+def _spelt(text: str, last_stem: str) -> str:
+    """Each stem but the last runs to the first place where the text after it fits, and never reconsiders."""
+    head, *tails = map(re.escape, _STEM.split("~" * text.startswith("n't") + text))
+    stems = [f"(?>{_LETTERS}?{tail})" for tail in tails]
+    if tails and (last_stem != "+" or not tails[-1]):
+        stems[-1] = _LETTERS + last_stem + tails[-1]
+    return head + "".join(stems)
 
-    first, *rest = ("".join(f"(?:{'|'.join(map(spelt, choice))})" for choice in part) for part in _parts(phrase))
+
+def _row(part: _Part, *, shortest: bool) -> str:
+    """Only the last stem of a part gives back what it took. Two that did would multiply each other's tries."""
+    stemmed = [place for place, choice in enumerate(part) if any("~" in text for text in choice)]
+    ways = ["+" if stemmed and place < stemmed[-1] else "?" * shortest for place in range(len(part))]
+    return "".join(
+        f"(?:{'|'.join(_spelt(text, way) for text in choice)})" for choice, way in zip(part, ways, strict=True)
+    )
+
+
+@lru_cache(maxsize=32768)
+def _patterns(phrase: str, loose: bool) -> list[re.Pattern[str]]:
+    """One for each part, which finds every place of it, also those that overlap."""
+    first, *rest = _parts(phrase)
     start, end = ("", "") if loose else (_EDGE, rf"s?{_EDGE}")
-    gaps = "".join(rf"(?>[^\n]{{0,{GAP}}}?{start}{part}{end})" for part in rest)
-    # A module that is named after a thing, like container.py, is not that thing.
-    return re.compile(rf"{_EDGE}{first}{end}{gaps}{_NUMBER_END}" + ("" if loose else r"(?!\.py\b)"), re.IGNORECASE)
+    rows = [_EDGE + _row(first, shortest=bool(rest)) + end + ("" if rest else _CLOSINGS[loose].pattern)]
+    rows += [start + _row(part, shortest=False) + end for part in rest]
+    return [re.compile(f"(?=({row}))", re.IGNORECASE) for row in rows]
+
+
+def _matches(phrase: str, loose: bool, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    first, *rest = _patterns(phrase, loose)
+    later: list[list[tuple[int, int]]] | None = None
+    for match in first.finditer(text, start, end):
+        if later is None:
+            later = [[found.span(1) for found in pattern.finditer(text, start, end)] for pattern in rest]
+        reached = _across_gaps(text, match.end(1), later) if match.start() >= start else None
+        if reached is not None and _CLOSINGS[loose].match(text, reached, end):
+            yield match.start(), reached
+            start = reached
+
+
+def _across_gaps(text: str, position: int, later: list[list[tuple[int, int]]]) -> int | None:
+    """Where a phrase ends if each of its later parts is taken at its nearest place."""
+    for places in later:
+        nearest = bisect_left(places, (position, 0))
+        if nearest == len(places) or places[nearest][0] > position + GAP or "\n" in text[position : places[nearest][0]]:
+            return None
+        position = places[nearest][1]
+    return position
 
 
 @cache
@@ -69,11 +116,21 @@ def shared_sets() -> dict[str, list[str]]:
     return tomllib.loads(read_data("phrases.toml"))
 
 
+def _telling(phrase: str) -> Iterable[str]:
+    """Texts of which every match holds one."""
+    shared = shared_sets().get(phrase[1:]) if phrase[0] == "@" else None
+    return [text for member in shared for text in _telling(member)] if shared else _literals(phrase)[0]
+
+
+_PHRASES = Literals(_telling)
+
+
 def _checked(phrase: str) -> str:
     if not SET_NAME.fullmatch(phrase):
         _literals(phrase)
     elif phrase[1:] not in shared_sets():
         raise ValueError(f"{phrase} is not a shared set of phrases; these are: {', '.join(shared_sets())}")
+    _PHRASES.expect(phrase)
     return phrase
 
 
@@ -98,7 +155,7 @@ class Text:
 
     def find(self, phrases: Iterable[str], *, loose: bool = False, denied: bool = False) -> str | None:
         """The line that holds the first of the phrases to occur. A `loose` phrase may end inside a word."""
-        for phrase in phrases if self.folded else ():
+        for phrase in self._present.among(tuple(phrases)) if self.folded else ():
             key = (phrase, loose, denied)
             if key not in self._found:
                 shared = shared_sets().get(phrase[1:]) if phrase[0] == "@" else None
@@ -107,29 +164,40 @@ class Text:
                 return line
         return None
 
+    @cached_property
+    def _present(self) -> Present[str]:
+        return _PHRASES.scan(self.folded)
+
     def _search(self, phrase: str, loose: bool, denied: bool) -> str | None:
         literals = _literals(phrase)
         for group in literals:
             if not any(map(self.folded.__contains__, group)):
                 return None
         for start, end in self._stretches(literals[0], lines="\n" not in phrase):
-            for match in _pattern(phrase, loose).finditer(self._written, start, end):
-                if denied == (self._prose and is_denied(self._written, *match.span())):
-                    return self._line_at(match.start())
+            for span in _matches(phrase, loose, self._written, start, end):
+                if denied == (self._prose and is_denied(self._written, *span)):
+                    return self._line_at(span[0])
         return None
 
     def _stretches(self, literals: tuple[str, ...], *, lines: bool) -> Iterator[tuple[int, int]]:
+        """Each line that holds one of the literals, or each block of a long one, once."""
+
         def around(literal: str) -> Iterator[tuple[int, int]]:
             searched = 0
             while (at := self.folded.find(literal, searched)) >= 0:
-                start, end = max(0, at - _REACH), at + 2 * _REACH
+                block = at - at % _REACH
+                start, end = max(0, block - _REACH), block + 3 * _REACH
                 line_end = self.folded.find("\n", at, end) if lines else -1
-                searched = at + _REACH if line_end < 0 else line_end
+                searched = block + _REACH if line_end < 0 else min(line_end, block + 2 * _REACH)
                 line_start = self.folded.rfind("\n", start, at) if lines else -1
                 yield max(start, line_start), end if line_end < 0 else line_end
 
+        seen = set()
         for literal in literals:
-            yield from islice(around(literal), MAX_PLACES)
+            for stretch in islice(around(literal), MAX_PLACES):
+                if stretch not in seen:
+                    seen.add(stretch)
+                    yield stretch
 
     def _line_at(self, position: int) -> str:
         """The line at a position, cut to the stretch around that position."""

@@ -41,6 +41,17 @@ def test_evidence_is_a_short_literal_piece_of_the_line(before, after):
     assert 0 < len(evidence) <= EVIDENCE_LENGTH
 
 
+@pytest.mark.parametrize(
+    "phrase", ["a~" * 12 + "zq", "{a~|aa~}" * 9 + "zq", "*".join(["{a|}" * 9 + "a~"] * 4 + ["zqq"])]
+)
+def test_a_phrase_with_countless_ways_to_nearly_match_is_done_with(phrase):
+    assert Text(["zqq " + "a" * 60 + " zq " + "aA" * 60]).find([phrase]) is None
+
+
+def test_a_phrase_with_many_stems_is_found():
+    assert Text(["it was reinitializing"]).find(["re~init~z~"])
+
+
 def test_shared_sets_hold_valid_phrases():
     for phrases in shared_sets().values():
         assert TypeAdapter(Phrases).validate_python(phrases)
