@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from knowledge.platforms.error_codes import canonical
-from knowledge.reading import errors
+from knowledge.reading import errors, harmless
 from knowledge.reading.errors import Sighting
 from knowledge.reading.page import Page, Rule
 from knowledge.report import Error
@@ -16,7 +16,7 @@ MOST_ERRORS = 50  # past this a report is quoting a header, not failing in that 
 
 @cache
 def _rules(table: str) -> list[tuple[str, str, Rule]]:
-    entries = tomllib.loads(read_data(f"{table}.toml"))
+    entries = harmless.warnings() if table == "warnings" else tomllib.loads(read_data("messages.toml"))
     return [
         (code, entry["library"], Rule(entry["words"], entry.get("pattern", entry["words"])))
         for code, entry in entries.items()
@@ -32,11 +32,11 @@ def _messages(page: Page, table: str) -> Iterator[Sighting]:
 def read_failures(page: Page, versions: dict[str, str]) -> tuple[list[Error], list[Error]]:
     """The errors, and the warnings that are known to be harmless. An error inside such a warning is no error."""
     warnings = list(_messages(page, "warnings"))
-    harmless = bytearray(len(page.text) if warnings else 0)
+    covered = bytearray(len(page.text) if warnings else 0)
     for warning in warnings:
-        harmless[warning.start : warning.end] = b"\1" * (warning.end - warning.start)
+        covered[warning.start : warning.end] = b"\1" * (warning.end - warning.start)
     sightings = [*errors.read(page, versions), *_messages(page, "messages")]
-    failures = [sighting for sighting in sightings if not (harmless and harmless[sighting.start])]
+    failures = [sighting for sighting in sightings if not (covered and covered[sighting.start])]
     return _collapse(page, failures), _collapse(page, warnings)
 
 

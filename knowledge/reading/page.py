@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from knowledge.redaction import SOMEONE
 from knowledge.text import fold
 
 EVIDENCE_CHARS = 240  # a terminal's line or two; a longer line is quoted around the fact
@@ -129,11 +130,11 @@ class Page:
         return bool(_PATH_START.search(self.before(position)) or _PATH_END.match(self.after(position)))
 
     def evidence(self, start: int, end: int) -> str:
-        """The line of a match, or as much of a long line as lies around the match."""
+        """The line of a match, or as much of a long line as lies around the match. It stops at a removed name."""
         end = min(end, start + EVIDENCE_CHARS)
         room = EVIDENCE_CHARS - (end - start)
-        left = self.source[max(0, start - room) : start].rpartition("\n")[2]
-        right = self.source[end : end + room].partition("\n")[0]
+        left = self.source[max(0, start - room) : start].rpartition("\n")[2].rpartition(SOMEONE)[2]
+        right = self.source[end : end + room].partition("\n")[0].partition(SOMEONE)[0]
         left = left[max(0, len(left) - max(room // 3, room - len(right))) :]
         return (left + self.source[start:end] + right[: room - len(left)]).strip()
 

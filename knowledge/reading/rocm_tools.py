@@ -16,6 +16,8 @@ _RULES = [
     Rule("gfx", rf"(?:gfx version|target_graphics_version|gcnarchname)[: \t='\"]{{1,40}}+(?P<gfx>{GFX})"),
     Rule("gfx_target_version", r"gfx_target_version (?P<gfx>\d{5,6})\b"),
     Rule("vram total memory", r"vram total memory \(b\): (?P<gpu_memory>\d{9,12})"),
+    Rule("total_vram", r"\btotal_vram: (?P<gpu_memory>\d{3,6} mb)"),
+    Rule("free_vram", r"\bfree_vram: (?P<free_memory>\d{1,6} mb)"),
     Rule("of vram memory ready", r"amdgpu: (?P<gpu_memory>\d{3,6}m) of vram memory ready"),
     # amd-smi's header. The versions of the tools and of the kernel module look like ROCm's and are not.
     Rule("amdsmi|amd-smi", rf"amd-?smi[^\n]{{0,120}}rocm version: (?P<rocm>{DOTTED})"),

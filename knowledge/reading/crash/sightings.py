@@ -21,14 +21,14 @@ _WORTH_A_LOOK = re.compile(
 _FLATTENED = re.compile(r'\\n|(?=File ")| {8,}+')
 # Colab and VS Code make links of a traceback's paths and line numbers.
 _LINK = re.compile(
-    r"\[((?:[^\[\]\n]|\[\d{1,6}\]){1,300}+)\]\((?:https?|file|vscode[\w-]{0,30}):(?:[^()\s]|\([^()\s]{0,80}+\)){1,900}+\)"
+    r"\[((?:[^\[\]\n]|\[\w{1,8}\]){1,300}+)\]\((?:https?|file|vscode[\w-]{0,30}):(?:[^()\s]|\([^()\s]{0,80}+\)){1,900}+\)"
     r"|<a href=[^<>\n]{1,900}+>([^<>\n]{1,300}+)</a>"
 )
 # Rich wraps a long path at the edge of its box.
 _BOXED = re.compile(r"│ ([^\s│]{1,300}+(?: in)?) *+│\n(?:[^│\n]{0,80}+│ ([^\s│][^│\n]{0,300}+)│)")
 _PROCESS = re.compile(r"\[rank\d+\]|pid=\d+")
 _PATH = r"(?P<path>[\w.+-]{1,80}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|m|mm|rs|inc|comp))"
-_FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?[\w.+~@/\\-]*[/\\]\Z")
+_FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?(?:[\w.+~@/\\-]|\[user\])*[/\\]\Z")
 _PLACE = re.compile(rf"(?<![\w.+-]){_PATH}\"?[:(](?P<line>\d{{1,6}})")
 _EXCEPTION = re.compile(r"(?<![\w.:/-])(?:\w++\.)*+(?:[A-Z]\w*)?(?:Error|Exception)(?:\(\w++\))?(?::(?: |$).*|$)")
 _OTHER_EXCEPTION = re.compile(r"(?<![\w.:/-])(?:\w++\.)++[A-Z][a-z]\w*+(?:: .*|$)|\bKeyboardInterrupt$")

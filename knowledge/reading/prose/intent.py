@@ -30,26 +30,26 @@ _WISH = re.compile(
     re.IGNORECASE,
 )
 _OTHER_TITLE = re.compile(
-    r"^\W{0,9}(?:discussion|how[ -]?to|announce\w*|release|news|refactor\w*|research|todo|wip"
-    r"|meta|chore|ci|tracker|plan|rfe|request)\W{0,2}(?:[:\]：】)]|- )"
-    r"|^(?:\W{0,9}\[[^\]]{0,40}\]\W{0,3}){0,2}(?:how|what|which|where|when|is|are|can|could|does|do|will|would|any|should"
-    r"|please|support|add|implement|enable|allow|make|use|update|upgrade|remove|announcing|introducing|release[ds]?"
-    r"|thanks?|welcome|questions?)\b"
-    r"|\b(?:roadmap|meetup|newsletter|release (?:plan|notes|tracker|schedule)|(?:is|now) (?:out|released|available)\W*$)"
-    r"|[?？]\s*$|\bsupport\W*$|如何|怎么|怎样|请问|是否|能否",
+    r"^\W{0,9}(?:discussion|how[ -]?to|announce\w*|release|news|refactor\w*|research|todo|wip|meta|chore|ci|tracker"
+    r"|plan|rfe|request)\W{0,2}(?:[:\]：】)]|- )|^(?:\W{0,9}\[[^\]]{0,40}\]\W{0,3}){0,2}(?:how|what|which|where|when"
+    r"|is|are|can|could|does|do|will|would|any|should|please|support|add|implement|enable|allow|make|use|update"
+    r"|upgrade|remove|announcing|introducing|release[ds]?|thanks?|welcome|questions?)\b|\b(?:roadmap|meetup"
+    r"|newsletter|release (?:plan|notes|tracker|schedule)|(?:is|now) (?:out|released|available)\W*$)|[?？]\s*$"
+    r"|\bsupport\W*$|如何|怎么|怎样|请问|是否|能否",
     re.IGNORECASE,
 )
 _TROUBLE = re.compile(
-    r"(?:error|exception)s?\b(?! handling)|\b(?:bugs?|fail\w*|crash\w*|abort\w*|panic\w*|segfault\w*|faults?|core dump\w*"
-    r"|killed|die[sd]|hangs?|hanging|hung|stuck|stall\w*|freez\w+|froze\w*|deadlock\w*|time[ds]? ?out|oom|out.of.memory"
-    r"|leak\w*|broken?|breaks|regress\w+|slow\w*|degrad\w+|wrong\w*|incorrect\w*|garb\w+|gibberish|nonsens\w+|nans?"
-    r"|corrupt\w*|mismatch\w*|inconsisten\w+|unexpected\w*|abnormal\w*|weird|strange|invalid|illegal|undefined|unable"
-    r"|why|missing|not enough|insufficient|no (?:output|response|effect|speed.?up|gpus?|such)|(?:much|far|\dx) (?:worse|lower|higher)"
-    r"|^\W?perf\w*|(?:too|very) (?:low|high|long)|(?:i|we|it) (?:can ?not|can't|couldn't|could not)|only (?:uses?|sees?|runs on)"
-    r"|(?:empty|black|blank) (?:output|response|image|screen|string)s?)\b"
-    r"|(?:\bnot|n't|\bnever|\bno longer|\bcannot) (?:be |being |seem to )?(?:work|run|start|load|build|compil|install"
-    r"|import|found|find|detect|recogni[sz]|respond|finish|stop|converg|match|us(?:ed|ing) (?:the |my )?gpu|utili[sz])"
-    r"|报错|错误|失败|无法|不能|崩溃|卡住|卡死|异常|乱码|很慢|变慢|不足|エラー|失敗|動かな|오류|ошибк",
+    r"(?:error|exception)s?\b(?! handling)|\b(?:bugs?|fail\w*|crash\w*|abort\w*|panic\w*|segfault\w*|faults?"
+    r"|core dump\w*|killed|die[sd]|hangs?|hanging|hung|stuck|stall\w*|freez\w+|froze\w*|deadlock\w*|time[ds]? ?out"
+    r"|oom|out.of.memory|leak\w*|broken?|breaks|regress\w+|slow\w*|degrad\w+|wrong\w*|incorrect\w*|garb\w+|gibberish"
+    r"|nonsens\w+|nans?|corrupt\w*|mismatch\w*|inconsisten\w+|unexpected\w*|abnormal\w*|weird|strange|invalid|illegal"
+    r"|undefined|unable|why|missing|not enough|insufficient|no (?:output|response|effect|speed.?up|gpus?|such)"
+    r"|(?:much|far|\dx) (?:worse|lower|higher)|^\W?perf\w*|(?:too|very) (?:low|high|long)|(?:i|we|it) (?:can ?not"
+    r"|can't|couldn't|could not)|only (?:uses?|sees?|runs on)|(?:empty|black|blank) (?:output|response|image|screen"
+    r"|string)s?)\b|(?:\bnot|n't|\bnever|\bno longer|\bcannot) (?:be |being |seem to )?(?:work|run|start|load|build"
+    r"|compil|install|import|found|find|detect|recogni[sz]|respond|finish|stop|converg|match|us(?:ed|ing) (?:the "
+    r"|my )?gpu|utili[sz])|报错|错误|失败|无法|不能|崩溃|卡住|卡死|异常|乱码|很慢|变慢|不足|エラー|失敗|動かな|오류"
+    r"|ошибк",
     re.IGNORECASE,
 )
 _OPENING_CHARS = 20_000  # a form's dump of the environment can come before the reporter's first sentence

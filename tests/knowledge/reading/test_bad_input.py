@@ -101,6 +101,14 @@ def test_secrets_reach_neither_text_nor_evidence():
     assert secret not in report.model_dump_json()
 
 
+def test_a_home_path_loses_its_owner_and_evidence_stays_literal():
+    body = 'File "/home/ann/env/lib/python3.12/site-packages/mill/a.py", line 3, in run\nKeyError: 1'
+    report = read_report("t", body)
+    assert "ann" not in report.model_dump_json()
+    assert report.environment["python"][0].evidence in body
+    assert report.frames[0].file.endswith("/site-packages/mill/a.py")
+
+
 def test_reading_never_imports_torch():
     script = "import sys, knowledge.reading as r; r.read_report('t', 'torch 2.1'); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"

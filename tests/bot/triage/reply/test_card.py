@@ -24,6 +24,13 @@ def test_the_card_holds_what_a_maintainer_looks_for():
     )
 
 
+def test_a_value_is_shown_only_if_it_is_known_to_be_harmless():
+    body = "NCCL_COMM_ID=box:7 mill --tunnel sesame --code 4711 --max-len 4096 --eager\nValueError: no"
+    assert "variables: `--tunnel`, `--code`, `--max-len 4096`, `--eager`, `NCCL_COMM_ID`\n" in render_card(
+        read_report("", body)
+    )
+
+
 def test_no_crash_no_card():
     assert render_card(read_report("Slow", "It is slower than it was.")) == ""
 
