@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from knowledge.platforms.amd.gpus import find_card
+from knowledge.platforms.amd.targets import rocm_release
 from knowledge.platforms.nvidia.drivers import driver_version
 from knowledge.platforms.nvidia.gpus import find_gpu
 
@@ -50,7 +51,7 @@ def _rocm(value: str) -> str:
     if len(numbers) > 2 and numbers[2] > 9:
         is_packed = numbers[2] // 100 == numbers[0] * 100 + numbers[1]
         numbers[2:] = [numbers[2] % 100] if is_packed else []
-    return ".".join(map(str, numbers[:3]))
+    return rocm_release(".".join(map(str, numbers[:3]))) or ""
 
 
 def _gfx(value: str) -> str:

@@ -37,6 +37,7 @@ _WANTED = re.compile(
     r"|should (?:i|we)"
     r"|(?:newer|older|higher|lower|greater|later|earlier) than|prior to|depends on|removed in|deprecated (?:in|since"
     r"|as of)|introduced in"
+    r"|(?:added|available|supported|removed|deprecated|dropped) (?:since|after|until|before)"
     r"|added in|could it be|would|(?:plan(?:ning)?|going) to|only (?:exists|available)|(?:in)?compatible with"
     r"|please (?:install|use|upgrade|update)|(?:not|n't) (?:yet )?(?:tried|tested|use|install|have)|instead of)\b"
     r"|需要|要求)[^,:]{0,34}\Z|(?:[<>]=?|[≥≤])[ a-z]{0,12}\Z(?<!-> )"

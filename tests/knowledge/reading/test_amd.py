@@ -148,3 +148,7 @@ def test_errors_by_symbol_message_and_number(text, code):
 )
 def test_what_is_no_error(text):
     assert codes(text) == []
+
+
+def test_hip_numbers_its_releases_apart_from_rocm():
+    assert read_report("", "HIP version: 7.16.26385-abc").first("rocm") == "10.1"

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from knowledge.platforms.error_codes import all_codes, canonical
-from knowledge.reading import read_report
+from knowledge.reading import harmless, read_report
 from knowledge.tables import read_data
 from tests.knowledge.reading.samples import codes
 
@@ -110,8 +110,9 @@ def test_harmless_warnings_are_no_errors():
     ]
 
 
-@pytest.mark.parametrize(("table", "field"), [("messages", "errors"), ("warnings", "warnings")])
-def test_each_plain_message_of_the_tables_is_found(table, field):
-    for code, entry in tomllib.loads(read_data(f"{table}.toml")).items():
+@pytest.mark.parametrize("field", ["errors", "warnings"])
+def test_each_plain_message_of_the_tables_is_found(field):
+    table = tomllib.loads(read_data("messages.toml")) if field == "errors" else harmless.warnings()
+    for code, entry in table.items():
         for words in [] if "pattern" in entry else entry["words"].split("|"):
             assert code in [found.code for found in getattr(read_report("t", words.upper()), field)]

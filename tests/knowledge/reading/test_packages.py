@@ -52,6 +52,7 @@ def packages(body, **options):
         ("I upgraded peft from 0.10.0 to 0.11.1.", "peft=0.11.1"),
         ("It worked with trl 0.19.0. The docs say that it needs peft 0.3 or later.", ""),
         ("ImportError: please run `pip install bitsandbytes==0.43.1`", ""),
+        ("Warning: this has only been added since PyTorch 2.4 (function operator())", ""),
         ("wandb version 0.17.1 is available!", ""),
         ('"transformers_version": "4.31.0"\nassert loss==0.5', ""),
         ("loss    0.25\naccuracy    0.91\nepoch    3.0\nSee section 1.2.3 at 10.0.0.1", ""),
