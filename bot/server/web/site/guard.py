@@ -79,7 +79,7 @@ def _explain(request: web.Request, error: Exception) -> Refusal:
 
 def _refuse(request: web.Request, refusal: Refusal) -> web.Response:
     if request.path.startswith("/api/"):
-        response = json_response(ErrorResponse(error=ErrorDetail(code=refusal.code, message=refusal.message)))
+        response = json_response(ErrorResponse(error=ErrorDetail(code=refusal.code, message=refusal.detail)))
     else:
         response = render(request, "refusal.html", refusal=refusal, posted=request.method == "POST")
     response.set_status(refusal.status)

@@ -15,9 +15,11 @@ from indexer.cases import Case, Match, Query, Scope
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue, Fix, Sign
+from knowledge.diagnosis import diagnose as diagnose_report
+from knowledge.diagnosis.results import Diagnosis
 from knowledge.platforms import error_codes
 from knowledge.reading import read_report
-from knowledge.report import Report
+from knowledge.report import Crash, Report
 
 PUBLIC = Scope()
 THREAD = re.compile(r"([\w.-]+/[\w.-]+)?#([0-9]{1,9})")
@@ -30,6 +32,7 @@ class Found:
     codes: tuple[Meaning, ...] = ()  # the errors that the query names, or the first that it quotes
     errors: tuple[str, ...] = ()  # the codes in it
     fixes: Sequence[FixMatch] = ()  # no filter applies to these
+    not_gpu: Crash | None = None  # the query's error, if that has nothing to do with a GPU
 
 
 def scope(repository: str = "") -> Scope:
@@ -47,10 +50,11 @@ def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found
     named = meanings.lookup(text)
     # Few reports print an error's number, so a number is also searched as the errors that it can mean.
     numbered = [error.code for error in named] if meanings.numbered(text) else []
-    title, body = (text, "\n".join(numbered)) if is_short(text) else ("", text)
+    title, body = (text, "\n".join(numbered)) if numbered else as_report(text)
     report = read_report(title, body)
     # HIP has a twin of many of CUDA's errors. Naming both would make the query AMD's.
-    fixes = closest_fixes(site, read_report(numbered[0], "") if numbered else report) if text else []
+    not_gpu = report.crash if report.crash and shows_no_gpu_failure(diagnose_report(report)) else None
+    fixes = closest_fixes(site, read_report(numbered[0], "") if numbered else report) if text and not not_gpu else []
     taken = len(fixes) if one_list else 0
     start, end = max(0, asked.offset - taken), asked.offset + asked.limit - taken
     room = max(0, end - start)
@@ -74,7 +78,17 @@ def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found
         codes=named or next(map(meanings.lookup, errors), ()),
         errors=errors,
         fixes=fixes,
+        not_gpu=not_gpu,
     )
+
+
+def as_report(text: str) -> tuple[str, str]:
+    """A title and a body, from the one box that takes both words and logs."""
+    return (text, "") if is_short(text) else ("", text)
+
+
+def shows_no_gpu_failure(diagnosis: Diagnosis) -> bool:
+    return diagnosis.silence in ("no-gpu-failure", "request")
 
 
 def closest_fixes(site: Site, report: Report) -> list[FixMatch]:

@@ -4,12 +4,16 @@ from http import HTTPStatus
 
 
 class Refusal(Exception):
-    """`message` is for the visitor. It never repeats what they sent, which may be a secret."""
+    """`message` is for the visitor. It never repeats what they sent, which may be a secret.
 
-    def __init__(self, status: int, message: str, *, headers: dict[str, str] | None = None) -> None:
+    The API gives `detail` in its place, if there is one.
+    """
+
+    def __init__(self, status: int, message: str, *, detail: str = "", headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.message = message
+        self.detail = detail or message
         self.headers = headers or {}
 
     @property

@@ -7,9 +7,10 @@ from aiohttp import web
 from cachetools.func import lru_cache, ttl_cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.server.web.site import markdown, meanings, public, wording
+from bot.server.web.site import installs, markdown, meanings, public, wording
 from bot.server.web.site.context import SITE
 from knowledge.catalogue import advice
+from knowledge.platforms.builds import PACKAGES
 
 EXCERPT_SECONDS = 600  # so that a deleted comment's words do not stay in memory for long
 
@@ -29,6 +30,7 @@ _templates.filters.update(
     prose=lru_cache(maxsize=1024)(markdown.prose),
     inline=lru_cache(maxsize=2048)(markdown.inline),
     advice=advice.advice,
+    package=installs.package_of,
     errors=public.errors_of,
     causes=public.fixes_for,
     meaning=meanings.meaning,
@@ -41,6 +43,7 @@ _templates.filters.update(
     day=lambda moment: f"{moment.day} {moment:%b %Y}".replace(" ", "\N{NO-BREAK SPACE}"),
     minute=lambda moment: f"{datetime.astimezone(moment, UTC):%Y-%m-%d %H:%M} UTC",
 )
+_templates.globals["PACKAGES"] = PACKAGES
 _templates.tests["about_versions"] = advice.depends_on_versions
 # A thread's address comes from a file, which could say `javascript:`.
 _templates.tests["web"] = lambda url: bool(url) and url.startswith(("https://", "http://"))

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from html import unescape
 from html.parser import HTMLParser
 from http.client import HTTPConnection
 from threading import Thread
@@ -27,7 +29,7 @@ PATIENCE = 300
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.elements, self.text = [], ""
+        self.elements, self.text, self._html = [], "", str(html)
         self.feed(str(html))
         self.text = " ".join(self.text.split())
 
@@ -40,16 +42,23 @@ class Page(HTMLParser):
     def all(self, tag):
         return [attributes for name, attributes in self.elements if name == tag]
 
+    def box(self, name):
+        """What a text area holds."""
+        return unescape(re.search(rf'<textarea[^>]* name="{name}"[^>]*>\n?(.*?)</textarea>', self._html, re.DOTALL)[1])
+
+    def chosen(self):
+        return [option["value"] for option in self.all("option") if "selected" in option]
+
     def links(self, holding=""):
         return [link["href"] for link in self.all("a") if holding in link.get("href", "")]
 
     def assert_inert(self):
         for tag, attributes in self.elements:
             assert tag not in ("iframe", "style", "object", "embed", "base")
-            assert tag != "script" or attributes.get("src", "").endswith("static/copy.js")
+            assert tag != "script" or attributes.get("src", "").endswith("static/site.js")
             assert not any(name.startswith("on") or name == "style" for name in attributes)
             assert not attributes.get("href", "").strip().lower().startswith(("javascript:", "data:"))
-            assert "src" not in attributes or attributes["src"].endswith(("static/icon.svg", "static/copy.js"))
+            assert "src" not in attributes or attributes["src"].endswith(("static/icon.svg", "static/site.js"))
 
 
 class Answer(NamedTuple):

@@ -23,7 +23,8 @@ def test_search_by_keyboard_without_javascript(site, visit):
         page.keyboard.press(key)
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("no kernel image")
-    page.keyboard.press("Enter")
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
     expect(page).to_have_url(f"{site.url}/?q=no+kernel+image")
 
     page.get_by_text("Filters").press("Enter")
@@ -37,14 +38,13 @@ def test_search_by_keyboard_without_javascript(site, visit):
 
 def test_a_pasted_log_is_paged_and_diagnosed_without_entering_the_address(site, visit):
     page, log = visit(site, "/", java_script_enabled=False), "The quokka benchmark stalls on a shard.\n" * 400
-    page.get_by_text("Paste a whole log").click()
-    page.get_by_label("A whole log").fill(log)
-    page.get_by_role("button", name="Search with this log").click()
+    page.get_by_role("searchbox").fill(log)
+    page.get_by_role("button", name="Search").click()
     page.get_by_role("button", name="Next").click()
     expect(page.get_by_text("Page 2")).to_be_visible()
-    expect(page.get_by_label("A whole log")).to_have_value(log.strip())
+    expect(page.get_by_role("searchbox")).to_have_value(log.strip())
     expect(page).to_have_url(f"{site.url}/")
-    page.get_by_role("button", name="Diagnose it").click()
+    page.get_by_role("button", name="Diagnose the whole report").click()
     expect(page.locator(".marked")).to_contain_text("quokka")
 
 
@@ -90,26 +90,26 @@ def test_back_returns_to_each_paste_with_its_text_even_from_a_refusal(filled_ind
 
 
 def test_a_log_search_survives_back_and_gives_way_to_new_words(site, visit):
-    page = visit(site, "/")
-    page.get_by_text("Paste a whole log").click()
-    page.get_by_label("A whole log").fill(REPORT)
-    page.get_by_role("button", name="Search with this log").click()
+    page = visit(site, "/", permissions=["clipboard-read", "clipboard-write"])
+    page.evaluate("text => navigator.clipboard.writeText(text)", REPORT)
+    page.get_by_role("searchbox").press("Control+v")
+    page.keyboard.press("Enter")
     page.get_by_role("link", name="No kernel image on a new card").click()
     page.go_back()
-    expect(page.get_by_label("A whole log")).to_have_value(REPORT.strip())
+    expect(page.get_by_role("searchbox")).to_have_value(REPORT.strip())
     page.get_by_role("searchbox").fill("quokka")
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{site.url}/?q=quokka")
     page.go_back()
     page.get_by_role("link", name="Clear the log").click()
-    expect(page.get_by_label("A whole log")).to_have_value("")
+    expect(page.get_by_role("searchbox")).to_have_value("")
 
 
 def test_words_that_find_nothing_are_carried_to_the_diagnosis(site, visit):
     page = visit(site, "/?q=zzqxv+wwkjh")
     page.get_by_role("button", name="Diagnose the whole report").click()
     expect(page.get_by_label("Title")).to_have_value("zzqxv wwkjh")
-    expect(page.get_by_text("No known cause")).to_be_visible()
+    expect(page.get_by_text("shows no GPU failure")).to_be_visible()
 
 
 def test_a_fix_page_leads_with_its_remedy_and_on_to_the_command_for_a_gpu(site, visit):

@@ -64,6 +64,13 @@ def test_only_a_public_projects_fixes_are_listed_and_shown(project):
     assert (hidden.status, hidden.body) == (404, missing.body)
 
 
+@pytest.mark.parametrize(
+    ("name", "package"), [("onnxruntime-cuda", "onnxruntime"), ("cupy-libraries", "cupy"), ("arch-not-built", "torch")]
+)
+def test_a_fixs_form_asks_for_its_own_framework(site, name, package):
+    assert site.get(f"/fixes/{name}").page.chosen() == [package]
+
+
 def test_the_api_gives_each_step_with_its_case(site):
     given = site.get("/api/fixes/cpu-only-build").json["advice"]
     assert given == [group.model_dump(mode="json") for group in advice(Catalogue.builtin().get("cpu-only-build"))]

@@ -98,6 +98,16 @@ def test_a_missing_page_offers_a_way_on(site, path):
         ({"gpu": "5090", "build": "torch 2.7", "cuda": "12.8", "python": "3.8"}, ["do not work", "a newer Python"]),
         ({"gpu": "A100", "driver": "12.4", "build": "torch 2.5"}, ["These work together", "is a CUDA version"]),
         ({"gpu": "RX 7900 XTX", "build": "torch 2.5"}, ["These work together", "whl/rocm"]),
+        ({"gpu": "A100", "cuda": "CUDA 12.4"}, ["Install PyTorch 2.6.0 for CUDA 12.4 pip"]),
+        ({"gpu": "A100", "cuda": "11.8", "build": "torch 2.4"}, ["Install PyTorch 2.4.1 for CUDA 11.8 pip"]),
+        ({"gpu": "A100", "cuda": "CUDA 12.4", "build": "cupy"}, ["for CUDA 12 pip install", "cupy-cuda12x"]),
+        ({"gpu": "RX 7900 XTX", "cuda": "ROCm 6.2"}, ["Install PyTorch 2.5.1 for ROCm 6.2 pip"]),
+        ({"gpu": "5090", "cuda": "CUDA 12.4"}, ["No PyTorch build for CUDA 12.4 works", " instead pip"]),
+        ({"gpu": "5090", "cuda": "ROCm 6.2"}, ["ROCm 6.2 is for AMD GPUs", " instead pip"]),
+        ({"gpu": "1080ti with driver 470", "build": "torch", "os": "linux"}, ["Install PyTorch 2.7.1 for CUDA 11.8"]),
+        ({"gpu": "1080ti with driver 470", "driver": "570"}, ["for CUDA 12.6 pip"]),
+        ({"os": "mac"}, ["macOS has neither CUDA nor ROCm"]),
+        ({"gpu": "A100", "os": "amiga"}, ["is not a system"]),
         ({"driver": "550"}, ["not enough to answer"]),
     ],
 )
@@ -105,6 +115,20 @@ def test_compatibility_says_whether_and_why(site, choice, expected):
     page = site.get("/compatibility", **choice).page
     page.assert_inert()
     assert [words for words in expected if words not in page.text] == []
+
+
+def test_the_form_shows_what_was_read_from_the_words_beside_the_gpu(site):
+    page = site.get("/compatibility", gpu="jax on a 4090, driver 550.54, python 3.12, cuda 12.4, wsl").page
+    assert page.chosen()[:4] == ["jax", "CUDA 12.4", "3.12", "wsl"]
+    assert [field["value"] for field in page.all("input")] == ["GeForce RTX 4090", "550.54"]
+    assert site.get("/api/recommend", gpu="1080ti with driver 470").json["builds"][0]["variant"] == "cu118"
+
+
+@pytest.mark.parametrize("address", ["/?q=a&solved=maybe", f"/compatibility?gpu={'x' * 300}"], ids=[1, 2])
+def test_a_page_shows_no_validators_words(site, address):
+    answer = site.get(address)
+    assert answer.status == 400 and "because the value of" in answer.page.text
+    assert "should" not in answer.page.text
 
 
 def test_diagnose_shows_the_reply_and_marks_what_it_read(site):
@@ -128,7 +152,7 @@ def test_a_long_log_is_folded_around_its_marks_and_loses_no_line(site):
 def test_with_no_diagnosis_a_visitor_is_told_what_to_do_next(site):
     page = site.submit("/diagnose", title="Feature request: a dark logo", body=ATTACK).page
     page.assert_inert()
-    assert [words for words in ("No known cause", "nvidia-smi", "Search for similar") if words not in page.text] == []
+    assert [words for words in ("shows no GPU failure", "Search for similar") if words not in page.text] == []
     assert "/diagnose" not in page.text and "GitHub" not in page.text
 
 

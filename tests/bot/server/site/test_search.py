@@ -64,7 +64,7 @@ def test_an_error_inside_a_sentence_is_explained(site):
     assert page.links("errors/")[0] == "./errors/cudaErrorNotSupported"
     assert site.get("/", q="HIP error 801").page.links("errors/") == ["./errors/hipErrorNotSupported"]
     assert site.get("/", q="error 401: unauthorized").page.links("errors/") == []
-    assert "Nothing matches closely" not in page.text
+    assert "No case is close" not in page.text
     assert "./fixes/feature-unsupported" in page.links() and page.links("fixes/amd-") == []
 
 
@@ -93,13 +93,15 @@ def test_pages_follow_each_other_without_gap_or_repeat(site, case_ids):
 
 
 def test_a_few_words_become_an_address_to_share(site):
-    answer = site.submit("/", q=" a&b ", log=" ", gpu="", solved="1")
+    answer = site.submit("/", q=" a&b\r\n", gpu="", solved="1")
     assert (answer.status, answer.headers["Location"]) == (303, "./?q=a%26b&solved=1")
 
 
-@pytest.mark.parametrize("field", ["log", "q"])
-def test_a_whole_log_in_either_box_is_searched_and_stays_out_of_addresses(site, case_ids, field):
-    answer = site.submit("/", **{field: LOG if field == "log" else LOG.replace("\n", " ")})
+@pytest.mark.parametrize("log", [LOG, LOG.replace("\n", " "), REPORT], ids=["long", "one line", "short"])
+def test_a_log_is_searched_keeps_its_lines_and_stays_out_of_addresses(site, case_ids, log):
+    answer = site.submit("/", q=log)
+    assert answer.page.box("q") == log.strip()
+    assert answer.page.links("fixes/")[0] == "./fixes/arch-not-built"
     assert numbers(answer, case_ids)[0] == 1
     assert answer.page.links("?q=") == ["./?q=cudaErrorNoKernelImageForDevice"]
     assert answer.headers["Cache-Control"] == "private, no-cache"
@@ -111,7 +113,7 @@ def test_a_whole_log_in_either_box_is_searched_and_stays_out_of_addresses(site, 
 def test_search_syntax_is_plain_text(site, typed):
     answer = site.get("/", q=typed, gpu=typed.strip("\0"))
     assert answer.status == 200
-    assert answer.page.all("input")[0]["value"] == typed
+    assert answer.page.box("q") == typed
     answer.page.assert_inert()
     assert site.get("/api/search", q=typed).status == 200
 
@@ -144,3 +146,38 @@ def test_a_bad_page_number_is_named(site, page):
 def test_everyday_words_lead_to_the_fix_for_their_platform(site, typed, leading):
     found = [fix["id"] for fix in site.get("/api/search", q=typed).json["fixes"]]
     assert set(found[: len(leading)]) == leading
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("which pytorch for 5090", "Install PyTorch"),
+        ("just bought an rtx 5080 and nothing works", "sm_120"),
+        ("what do I install on a 1080ti with driver 470", "Install PyTorch 2.7.1 for CUDA 11.8"),
+        ("which jax version for h100", "Install JAX"),
+        ("7900 xtx pytorch", "whl/rocm"),
+        ("which tensorflow for rtx 4090 on windows", "WSL"),
+        ("what should I install?", "Name them to get the exact command"),
+    ],
+)
+def test_what_to_install_is_answered_by_the_solver(site, typed, expected):
+    assert expected in site.get("/", q=typed).page.text.partition("Filters")[2]
+
+
+@pytest.mark.parametrize("typed", ["rtx 4090 out of memory", "error 3090", "the quokka run stalls at step 1080"])
+def test_a_number_or_a_card_beside_another_trouble_gets_no_install_command(site, typed):
+    assert site.get("/", q=typed).page.links("compatibility?") == []
+
+
+def test_a_log_with_no_gpu_failure_is_told_so_and_offered_no_gpu_fix(site):
+    log = "I have an RTX 3090.\nModuleNotFoundError: No module named 'yaml'"
+    for page in (site.submit("/", q=log).page, site.submit("/diagnose", body=log).page):
+        assert "This shows no GPU failure" in page.text
+        assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
+
+
+def test_distant_cases_are_not_called_the_best_even_under_an_errors_meaning(index, serve):
+    index.add([thread(1, "The docs build is not supported on my laptop", "Sphinx says that an operation is slow.")])
+    page = serve(index).get("/", q="error 801").page
+    assert page.links("errors/") and "best first" not in page.text
+    assert "No case is close" in page.text

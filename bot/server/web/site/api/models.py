@@ -62,7 +62,7 @@ class SearchRequest(Listing):
 class RecommendRequest(Frozen):
     gpu: Name = Field(min_length=1, description="Its name, such as RTX 4090, a100 or RX 7900 XTX.")
     driver: Name = Field("", description="NVIDIA's driver version, such as 550.54.")
-    os: Literal["linux", "windows", "wsl"] = Field("linux", description="The operating system.")
+    os: Literal["linux", "windows", "wsl", "macos"] = Field("linux", description="The operating system.")
     python: PythonVersion = Field("", description="Such as 3.12.")
     framework: Literal["torch", "tensorflow", "jax", "onnxruntime", "cupy"] = Field(
         "torch", description="What to install."

@@ -9,6 +9,7 @@ from bot.server.web.site.api import models, openapi
 from bot.server.web.site.api.openapi import Operation
 from bot.server.web.site.context import SITE, Site, in_worker
 from bot.server.web.site.forms import parse, read_paste
+from bot.server.web.site.installs import Wish
 from bot.server.web.site.refusal import Refusal
 from bot.triage.pipeline import TriageSummary
 from knowledge.catalogue.fixes import Catalogue
@@ -32,7 +33,8 @@ def diagnose(site: Site, asked: models.DiagnoseRequest) -> TriageSummary:
 
 
 def recommend(site: Site, asked: models.RecommendRequest) -> Recommendation:
-    return TypedMachine(**asked.model_dump()).recommend()
+    beside = Wish.read(asked.gpu).model_dump(include={"driver", "os", "python"})
+    return TypedMachine(**beside | asked.model_dump(exclude_unset=True)).recommend()
 
 
 def cases(site: Site, asked: models.CaseListing) -> models.CasesResponse:

@@ -5,12 +5,13 @@ from typing import get_args
 
 from aiohttp import web
 
-from bot.server.web.site import public
+from bot.server.web.site import installs, public
 from bot.server.web.site.context import SITE, in_worker
 from bot.server.web.site.forms import read_form
 from bot.server.web.site.marking import mark
 from bot.server.web.site.rendering import render
 from bot.server.web.site.wording import display_name
+from indexer.search.fixes import is_short
 from knowledge.probe import Check
 from knowledge.reading import probe_output
 from knowledge.redaction import redact
@@ -55,8 +56,9 @@ async def submit(request: web.Request) -> web.Response:
 
 
 def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
-    # The search page posts here too, with its own names for the two fields.
-    title, body = fields.get("title", fields.get("q", "")), fields.get("body", fields.get("log", ""))
+    title, body = fields.get("title", ""), fields.get("body", "")
+    if "q" in fields:  # from the search page
+        title, body = public.as_report(fields["q"].strip())
     answers = _answers(fields)
     if not (title + body).strip():
         return render(request, "diagnose.html", title="", body="", answers=answers, blank=True)
@@ -64,7 +66,13 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
     diagnosis = result.diagnosis
     checks = _probe_checks([body, *answers])
     passed = {check.status for check in checks} - {"skipped"} == {"passed"}
-    closest = [] if diagnosis.shown or passed else public.closest_fixes(request.app[SITE], result.report)
+    unrelated = not (diagnosis.shown or checks) and public.shows_no_gpu_failure(diagnosis)
+    # An error of another kind settles it. Mere words may be too few to show the failure that they mean.
+    settled = diagnosis.shown or passed or (unrelated and result.report.crash)
+    closest = [] if settled else public.closest_fixes(request.app[SITE], result.report)
+    words = f"{title} {body}".strip()
+    wish = installs.wished(words, closest) if is_short(words) and not settled else None
+    not_gpu = unrelated and not (closest or wish)
     return render(
         request,
         "diagnosis.html",
@@ -72,7 +80,11 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
         body=body,
         answers=answers,
         reply=result.reply if diagnosis.shown or diagnosis.next_steps or result.similar else None,
-        questions=diagnosis.questions,
+        questions=() if not_gpu else diagnosis.questions,
+        not_gpu=not_gpu,
+        crash=result.report.crash,
+        wish=wish,
+        install=wish and installs.answer(wish),
         checks=checks,
         passed=passed,
         closest=[match.fix for match in closest],

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from aiohttp import web
 from pydantic import Field
 
-from bot.server.web.site import public
+from bot.server.web.site import installs, public
 from bot.server.web.site.api.models import MAX_OFFSET, SearchRequest
 from bot.server.web.site.context import SITE, in_worker
 from bot.server.web.site.forms import parse, read_form
@@ -57,26 +57,24 @@ def _home(request: web.Request) -> web.Response:
 async def submit(request: web.Request) -> web.Response:
     """A few words become an address to share. A log does not: it would not fit, and proxies keep addresses."""
     form = await read_form(request)
-    fields, log = _filled(form, "q", *FILTERS), form.get("log", "").strip()
-    if "q" in fields and "words_only" in form:  # new words, typed over the results for a log
-        log = ""
-    if not is_short(fields.get("q", "")):
-        log = f"{fields.pop('q')}\n{log}".strip()
-    if not log:
+    fields = _filled(form, "q", *FILTERS)
+    if is_short(fields.get("q", "")):
         return redirect(request, _address(fields))
-    return await _search(request, fields, parse(Paging, form).page, log)
+    return await _search(request, fields, parse(Paging, form).page)
 
 
-async def _search(request: web.Request, fields: dict[str, str], page: int, log: str = "") -> web.Response:
+async def _search(request: web.Request, fields: dict[str, str], page: int) -> web.Response:
     site = request.app[SITE]
     await site.searchable()
-    return await site.workers.run(lambda: _results(request, fields, page, log))
+    return await site.workers.run(lambda: _results(request, fields, page))
 
 
-def _results(request: web.Request, fields: dict[str, str], page: int, log: str) -> web.Response:
+def _results(request: web.Request, fields: dict[str, str], page: int) -> web.Response:
     site, asked = request.app[SITE], parse(SearchRequest, fields)
-    window = {"q": f"{asked.q}\n{log}", "limit": PAGE_SIZE, "offset": (page - 1) * PAGE_SIZE}
-    found = public.search(site, asked.model_copy(update=window))
+    found = public.search(site, asked.model_copy(update={"limit": PAGE_SIZE, "offset": (page - 1) * PAGE_SIZE}))
+    log = not is_short(asked.q)
+    shared = _filled(fields, *FILTERS) if log else fields
+    wish = None if log or page > 1 or found.codes else installs.wished(asked.q, found.fixes)
     return render(
         request,
         "search.html",
@@ -84,18 +82,17 @@ def _results(request: web.Request, fields: dict[str, str], page: int, log: str) 
         log=log,
         facets=site.index.store.facets(public.PUBLIC),
         found=found,
-        weak=page == 1 and bool(asked.q or log) and _is_weak(found),
+        wish=wish,
+        install=wish and installs.answer(wish),
+        install_leads=bool(wish) and installs.is_asked(asked.q),
+        weak=bool(asked.q) and all(match.score < WEAK_SCORE for match in found.matches),
         page=page,
         first=(page - 1) * PAGE_SIZE + 1,
         filtered=any(name in fields for name in FILTERS),
-        address=lambda **changes: _address(fields | changes),
-        unfiltered=_address(_filled(fields, "q")),
+        address=lambda **changes: _address(shared | changes),
+        unfiltered=_address(_filled(shared, "q")),
         errors=" ".join(found.errors[:SHARED_ERRORS]) if log else "",
     )
-
-
-def _is_weak(found: public.Found) -> bool:
-    return not (found.fixes or found.codes) and all(match.score < WEAK_SCORE for match in found.matches)
 
 
 def _filled(values: Mapping[str, str], *names: str) -> dict[str, str]:

@@ -1,4 +1,6 @@
-// Gives each command a button that copies it. Every page works without this script.
+// Conveniences. Every page works without this script.
+
+// Each command gets a button that copies it.
 for (const code of document.querySelectorAll("pre > code:not(.verbatim *)")) {
   const block = code.parentElement;
   const frame = Object.assign(document.createElement("div"), { className: "copyable" });
@@ -18,3 +20,10 @@ for (const code of document.querySelectorAll("pre > code:not(.verbatim *)")) {
   block.replaceWith(frame);
   frame.append(block, button);
 }
+
+// The search box has several lines, so that a log keeps them. Enter searches, and Shift+Enter breaks the line.
+document.querySelector("#search textarea")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});
