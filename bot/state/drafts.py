@@ -61,17 +61,16 @@ class Drafts:
     def of(self, repository: str, number: int) -> Draft | None:
         return next(iter(self._select(of_thread(drafts, repository, number))), None)
 
-    def open(self, repository: str | None = None, *, limit: int | None = None, offset: int = 0) -> list[Draft]:
-        """Those neither posted nor rejected, newest first."""
-        within = [] if repository is None else [drafts.c.repository_key == storable(repository.lower())]
-        return self._select(drafts.c.state != "rejected", *within, limit=limit, offset=offset)
+    def open(self, *, workings: bool = True) -> list[Draft]:
+        """Those neither posted nor rejected, newest first. A list can spare their workings, which are large."""
+        return self._select(drafts.c.state != "rejected", workings=workings)
 
     def approved(self, repository: str) -> list[Draft]:
         return self._select(drafts.c.repository_key == repository.lower(), drafts.c.state == "approved")
 
-    def count_open(self) -> int:
+    def count_waiting(self) -> int:
         with self._engine.connect() as connection:
-            return connection.execute(select(func.count()).where(drafts.c.state != "rejected")).scalar_one()
+            return connection.execute(select(func.count()).where(drafts.c.state == "waiting")).scalar_one()
 
     def keep(self, draft: Draft) -> None:
         """A decision stands for as long as the text does. A maintainer's wording is kept either way."""
@@ -104,24 +103,31 @@ class Drafts:
         approved = update(drafts).where(of_thread(drafts, draft.repository, draft.number), drafts.c.state == "approved")
         return self._changed(approved.values(state="waiting", reason="post-refused"))
 
-    def overtake(self, draft: Draft, edited: str | None) -> None:
+    def restore(self, draft: Draft) -> bool:
+        """Takes a rejection back."""
+        if restored := self._changed(self._deciding(draft, "rejected").values(state="waiting")):
+            FeedbackStore(self._engine).forgive(draft.ref, draft.marker.fix or "")
+        return restored
+
+    def overtake(self, draft: Draft, edited: str) -> None:
         """Notes that an approval came for an earlier version, and keeps its wording."""
-        self._changed(self._deciding(draft).values(overtaken=True, edited=edited and storable(edited)))
+        self._changed(self._deciding(draft).values(overtaken=True, edited=storable(edited)))
 
     def discard(self, ref: ThreadRef) -> None:
         with self._engine.begin() as connection:
             connection.execute(delete(drafts).where(of_thread(drafts, ref.repository, ref.number)))
 
     @staticmethod
-    def _deciding(draft: Draft) -> Update:
-        undecided = (drafts.c.text == draft.text, drafts.c.state == "waiting")
-        return update(drafts).where(of_thread(drafts, draft.repository, draft.number), *undecided)
+    def _deciding(draft: Draft, state: str = "waiting") -> Update:
+        as_seen = (drafts.c.text == draft.text, drafts.c.state == state)
+        return update(drafts).where(of_thread(drafts, draft.repository, draft.number), *as_seen)
 
     def _changed(self, statement: Update) -> bool:
         with self._engine.begin() as connection:
             return bool(connection.execute(statement).rowcount)
 
-    def _select(self, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Draft]:
-        query = select(drafts).where(*where).order_by(drafts.c.at.desc(), drafts.c.number).limit(limit).offset(offset)
+    def _select(self, *where: ColumnElement[bool], workings: bool = True) -> list[Draft]:
+        columns = [column for column in drafts.c if workings or column is not drafts.c.workings]
+        query = select(*columns).where(*where).order_by(drafts.c.at.desc(), drafts.c.number.desc())
         with self._engine.connect() as connection:
             return [Draft.model_validate(dict(row)) for row in connection.execute(query).mappings()]

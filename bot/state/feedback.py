@@ -1,10 +1,10 @@
 """How each reply was received: one row for each thread and known fix."""
 
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Literal
 
 from pydantic import AwareDatetime
-from sqlalchemy import ColumnElement, Engine, delete, func, select, update
+from sqlalchemy import ColumnElement, Engine, delete, select, update
 
 from bot.state.marker import Provenance
 from bot.state.tables import feedback, of_thread, storable
@@ -32,15 +32,24 @@ class Feedback(ThreadRef, Provenance):
     down: int = 0
     thumbs_seen: str = ""  # everyone's, when those were counted
 
+    @property
+    def review(self) -> Literal["unchanged", "edited", "rejected"] | None:
+        """What a maintainer made of its drafts: the least favourable, if there were several."""
+        if self.rejected:
+            return "rejected"
+        return None if not self.approved else "edited" if self.edited else "unchanged"
 
-class Tally(NamedTuple):
-    repository: str
-    fix: str
-    replies: int
-    helped: int
-    wrong: int
-    approved: int
-    rejected: int
+    @property
+    def reception(self) -> Literal["helped", "wrong"] | None:
+        """A maintainer's word outranks the reporter's, and that outranks thumbs."""
+        if self.withdrawn or (not self.confirmed and self.down > self.up):
+            return "wrong"
+        return "helped" if self.confirmed or self.up > self.down else None
+
+    @property
+    def outcomes(self) -> list[str]:
+        """What it is counted as."""
+        return [outcome for outcome in (self.review, "posted" if self.posted else None, self.reception) if outcome]
 
 
 class Correction(Frozen):
@@ -100,15 +109,18 @@ class FeedbackStore:
                 connection.execute(rows.values(next_look=now + (now - one.at)))
         return [ThreadRef(repository=repository, number=one.number, kind=one.kind) for one in due]
 
-    def tallies(self, repository: str | None = None) -> list[Tally]:
-        """A maintainer's word outranks the reporter's, and that outranks thumbs."""
-        row = feedback.c
-        helped = ~row.withdrawn & (row.confirmed | (row.up > row.down))
-        wrong = row.withdrawn | (~row.confirmed & (row.down > row.up))
-        counts = (func.count().filter(which) for which in (row.posted, helped, wrong, row.approved, row.rejected))
-        query = select(row.repository_key, row.fix, *counts).where(*_within(repository))
+    def forgive(self, ref: ThreadRef, fix: str) -> None:
+        """Takes a rejection back."""
+        rejected = (of_thread(feedback, ref.repository, ref.number), feedback.c.fix == fix)
+        with self._engine.begin() as connection:
+            connection.execute(delete(feedback).where(*rejected, ~feedback.c.posted, ~feedback.c.withdrawn))
+            connection.execute(update(feedback).where(*rejected).values(rejected=False))
+
+    def all(self, repository: str | None = None) -> list[Feedback]:
+        """Newest first."""
+        query = select(feedback).where(*_within(repository)).order_by(feedback.c.at.desc(), feedback.c.number)
         with self._engine.connect() as connection:
-            return [Tally(*found) for found in connection.execute(query.group_by(row.repository_key, row.fix))]
+            return [Feedback.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
     def corrections(self, repository: str | None = None) -> list[Correction]:
         """Oldest first."""

@@ -1,12 +1,11 @@
 """What the bot said, would have said, or kept quiet about, and why."""
 
-from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
-from typing import Literal, NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from pydantic import AwareDatetime, Field
-from sqlalchemy import ColumnElement, Engine, case, delete, func, literal, or_, select, update
+from sqlalchemy import ColumnElement, Engine, case, delete, func, literal, select, update
 
 from bot.state import migrate_state
 from bot.state.marker import Provenance
@@ -60,12 +59,6 @@ class Entry(Provenance):
     @property
     def counts_towards_cap(self) -> bool:
         return self.automatic and self.action in NOTIFYING
-
-
-class WeeklyCause(NamedTuple):
-    week: date  # its Monday, in UTC
-    fix: str
-    threads: int
 
 
 class Journal:
@@ -127,23 +120,6 @@ class Journal:
                 upsert(connection, claims, [{"repository_key": key, "number": ref.number, "at": now}])
         return taken < cap
 
-    def causes_by_week(self, weeks: int, *, guesses: bool = False) -> list[WeeklyCause]:
-        """This week and those before it, oldest first: the likely causes, or else those that were only possible.
-
-        A thread counts once, under its latest diagnosis or a maintainer's correction.
-        """
-        start = datetime.combine(_monday(datetime.now(UTC)) - timedelta(weeks=weeks - 1), time(), UTC)
-        fix = func.coalesce(journal.c.fix, journal.c.cause)
-        query = (
-            select(journal.c.repository_key, journal.c.number, journal.c.at, fix, journal.c.guess)
-            .where(or_(fix.is_not(None), journal.c.reason == "wrong"), journal.c.at >= start)
-            .order_by(journal.c.at, journal.c.id)
-        )
-        with self.engine.connect() as connection:
-            latest = {(key, number): rest for key, number, *rest in connection.execute(query)}
-        counts = Counter((_monday(at), name) for at, name, guess in latest.values() if name and guess == guesses)
-        return sorted(WeeklyCause(week, name, count) for (week, name), count in counts.items())
-
     def first_seen(self, repository: str, key: str, value: str) -> datetime:
         """Since when `key` has had this value, as far as we have looked: now, if it is new or has changed."""
         now = datetime.now(UTC)
@@ -201,7 +177,3 @@ class Journal:
 def _replies_since(repository: str, time: datetime) -> ColumnElement[int]:
     unasked = (journal.c.automatic, journal.c.action.in_(NOTIFYING), journal.c.at >= time)
     return select(func.count()).where(journal.c.repository_key == repository.lower(), *unasked).scalar_subquery()
-
-
-def _monday(moment: datetime) -> date:
-    return moment.date() - timedelta(days=moment.weekday())

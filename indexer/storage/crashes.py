@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 from pydantic import AwareDatetime
 from sqlalchemy import Engine, case, func, select, tuple_
@@ -16,6 +17,8 @@ from knowledge.base import Frozen
 from knowledge.report import Crash
 
 SHOWN_CASES = 5
+
+Order = Literal["recent", "count", "newest"]
 
 _NUMBERED = re.compile(r"\D{0,12}(\d{1,9}(?:\.\d{1,9})*)(\W?(?:a|b|rc|dev))?")
 
@@ -34,11 +37,14 @@ class CrashGroup(Frozen):
     solved: Case | None  # the newest with a fix
 
 
-def crash_groups(engine: Engine, scope: Scope, *, since: datetime, limit: int, offset: int = 0) -> list[CrashGroup]:
-    """Those with the most reports from `since` on come first, and then those with the most in all."""
+def crash_groups(
+    engine: Engine, scope: Scope, *, since: datetime, limit: int, offset: int = 0, by: Order = "recent"
+) -> list[CrashGroup]:
+    """First come those with the most reports from `since` on, those with the most in all, or the one last reported."""
     key = cases.c.home, cases.c.fingerprint
     recent = func.sum(case((cases.c.created_at >= since.timestamp(), 1), else_=0))
-    order = recent.desc(), func.count().desc(), func.max(cases.c.created_at).desc().nulls_last(), *key
+    orders = {"recent": recent, "count": func.count(), "newest": func.max(cases.c.created_at)}
+    order = *(one.desc().nulls_last() for one in (orders.pop(by), *orders.values())), *key
     ranked = select(*key, recent).where(visible(scope), cases.c.fingerprint.is_not(None)).group_by(*key)
     facts = select(
         *key, *cases.c["id", "crash", "version", "created_at"], cases.c.resolution.is_not(None).label("solved")
@@ -52,6 +58,16 @@ def crash_groups(engine: Engine, scope: Scope, *, since: datetime, limit: int, o
     store = Store(engine)
     groups = (_group(store, scope, rows, count) for home, mark, count in page if (rows := members[home, mark]))
     return [group for group in groups if group.latest]  # a case may be removed between two of these queries
+
+
+def crash_cases(engine: Engine, scope: Scope, fingerprint: str, *, limit: int, offset: int = 0) -> list[Case]:
+    """The reports of one crash, newest first."""
+    query = select(cases.c.id).where(visible(scope), cases.c.fingerprint == fingerprint)
+    query = query.order_by(cases.c.created_at.desc().nulls_last(), cases.c.number.desc(), cases.c.id)
+    with engine.connect() as connection:
+        ids = list(connection.scalars(query.limit(limit).offset(bounded(offset))))
+    found = Store(engine).by_ids(ids, scope)
+    return [found[id] for id in ids if id in found]
 
 
 def _group(store: Store, scope: Scope, rows: Sequence[AnyRow], recent: int) -> CrashGroup:

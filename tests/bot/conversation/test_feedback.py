@@ -21,9 +21,9 @@ async def issue(bot, project):
 
 def counts(store):
     """Replies, helped and wrong."""
-    (tally,) = store.tallies()
-    assert tally.fix == "stale-kernels"
-    return tally.replies, tally.helped, tally.wrong
+    (row,) = store.all()
+    assert row.fix == "stale-kernels"
+    return tuple(map(row.outcomes.count, ("posted", "helped", "wrong")))
 
 
 async def test_wrong_withdraws_the_diagnosis_until_a_new_one_is_asked_for(bot, issue, store):
@@ -84,7 +84,7 @@ async def test_an_approval_is_counted_once(bot, project, store):
     issue.comment("/diagnose approve")
     for _ in range(2):
         await bot(issue)
-    assert [(tally.replies, tally.approved) for tally in store.tallies()] == [(1, 1)]
+    assert [row.outcomes for row in store.all()] == [["unchanged", "posted"]]
 
 
 @pytest.mark.parametrize("kind", ["issue", "discussion"])
@@ -143,7 +143,7 @@ async def test_a_deleted_thread_takes_its_feedback_along(bot, issue, store):
     await bot(issue)
     issue.delete()
     await bot(issue)
-    assert (store.tallies(), store.corrections()) == ([], [])
+    assert (store.all(), store.corrections()) == ([], [])
 
 
 @pytest.mark.parametrize("first", ["Thanks for the report, /diagnose is next.", "/diagnose help"])

@@ -60,13 +60,6 @@ def test_only_new_unasked_comments_count_towards_the_cap(journal):
     assert journal.automatic_replies_since("example/project", NOW - HOUR) == 2
 
 
-def test_a_thread_counts_once_under_its_latest_cause(journal):
-    for number, age, cause in [(1, 0, "a"), (1, 0, "b"), (2, 0, "b"), (3, 1, "a"), (4, 2, "a"), (5, 0, None)]:
-        journal.record(entry(number=number, at=NOW - age * WEEK, cause=cause))
-    monday = NOW.date() - timedelta(days=NOW.weekday())
-    assert journal.causes_by_week(2) == [(monday - WEEK, "a", 1), (monday, "b", 2)]
-
-
 def test_first_seen_restarts_when_the_value_changes(journal):
     first = journal.first_seen("example/project", "mode", "auto")
     assert journal.first_seen("Example/Project", "mode", "auto") == first
@@ -122,13 +115,6 @@ def test_replicas_that_claim_at_once_get_the_cap_and_no_more(journal):
     assert claim(granted[0])  # a second try at the same comment
     journal.record(entry(number=granted[0], automatic=True))
     assert (claim(granted[1]), claim(50)) == (True, False)
-
-
-def test_a_narrow_fix_counts_as_itself_a_guess_apart_and_a_withdrawn_one_not_at_all(journal):
-    journal.record(entry(number=1, cause="wide", fix="narrow"), entry(number=2, cause="wide", guess=True))
-    journal.record(entry(number=3, cause="wide"), entry(number=3, action="command", reason="wrong"))
-    assert [row[1:] for row in journal.causes_by_week(1)] == [("narrow", 1)]
-    assert [row[1:] for row in journal.causes_by_week(1, guesses=True)] == [("wide", 1)]
 
 
 def test_fix_files_follow_their_repository_and_only_sound_public_ones_are_shown(journal):

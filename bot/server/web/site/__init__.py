@@ -20,6 +20,7 @@ from bot.server.web.site.pages import (
     maintainers,
     reference,
     search,
+    threads,
 )
 from bot.settings.site import SiteSettings
 from bot.state.journal import Journal
@@ -41,7 +42,7 @@ def setup(
     for module in (search, diagnose, reference, compatibility, api):
         app.add_routes(module.routes)
     if settings.maintainer_token:
-        for module in (back_office, maintainers, crashes, drafts, feedback):
+        for module in (back_office, maintainers, crashes, drafts, feedback, threads):
             app.add_routes(module.routes)
     app.router.add_static("/static", Path(__file__).parent / "static")
     app.middlewares.append(guard)

@@ -33,7 +33,9 @@ def parse(model: type[M], data: Mapping[str, str] | bytes) -> M:
             raise Refusal(400, "There is no such page of results. Pages are numbered 1, 2, 3 and so on.") from None
         first = error.errors()[0]
         name = next((part for part in first["loc"] if part in model.model_fields), "one field")
-        fault = {"string_too_long": "is too long", "missing": "is missing"}.get(first["type"], "is not one that it knows")
+        fault = {"string_too_long": "is too long", "missing": "is missing"}.get(
+            first["type"], "is not one that it knows"
+        )
         message = f"This page cannot be shown, because the value of “{name}” {fault}."
         raise Refusal(400, message, detail=f"{describe_invalid(error)}.") from None
 

@@ -26,7 +26,8 @@ from knowledge.reading import read_report
 
 DEFAULT_PACKAGE = "torch"
 _ASKS = re.compile(
-    r"\b(?:wh(?:at|ich) (?:\w+ ){0,2}?(?:version|build|wheel|release|driver|cuda|rocm|py|torch|tensorflow|tf|jax|cupy|onnx)"
+    r"\b(?:wh(?:at|ich) (?:\w+ ){0,2}?"
+    r"(?:version|build|wheel|release|driver|cuda|rocm|py|torch|tensorflow|tf|jax|cupy|onnx)"
     r"|(?:what|which|how)\b.{0,40}\binstall|^install|compatib|works? (?:with|on)\b.*\?"
     r"|(?:right|correct|best|recommended|minimum) (?:\w+ )?(?:version|build|wheel|driver))",
     re.IGNORECASE,
@@ -65,7 +66,9 @@ class Wish(Frozen):
     def completed(self) -> Self:
         """With what else was typed beside the GPU's name. A field of its own wins, unless it is at its default."""
         defaults = {("build", DEFAULT_PACKAGE), ("os", "linux")}
-        chosen = {name: value for name, value in self.filled().items() if (name, value) not in defaults}
+        chosen = {
+            name: value for name, value in self.filled().items() if name != "gpu" and (name, value) not in defaults
+        }
         return self.model_copy(update=self.read(self.gpu).filled() | chosen)
 
     def filled(self) -> dict[str, str]:
@@ -129,8 +132,8 @@ def wished(words: str, fixes: Sequence[FixMatch]) -> Wish | None:
         return wish if wish.gpu or wish.build or not fixes else None
     if fixes and fixes[0].diagnosed:
         return wish if wish.gpu and depends_on_versions(fixes[0].fix) else None
-    bare = not fixes and len(words.split()) <= _CARD_AND_FRAMEWORK
-    about_versions = bool(fixes) and depends_on_versions(fixes[0].fix)
+    bare = len(words.split()) <= _CARD_AND_FRAMEWORK and bool(wish.build or _is_a_name(words, wish.gpu))
+    about_versions = bool(fixes) and depends_on_versions(fixes[0].fix) and bool(read_report(words, "").first("gpu"))
     return wish if wish.gpu and (bare or about_versions or _NOTHING_RUNS.search(words)) else None
 
 
@@ -151,6 +154,10 @@ def package_of(fix: Fix) -> str:
     installed = [package for package in PACKAGES if f"{package}_install" in printed]
     only = installed[0] if len(installed) == 1 and "install" not in printed else DEFAULT_PACKAGE
     return package_in(f"{fix.name} {fix.title}") or only
+
+
+def _is_a_name(words: str, gpu: str) -> bool:
+    return all(word in gpu.lower().replace(" ", "") for word in words.lower().split())
 
 
 def _series(version: str | None) -> str:

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
 from bot.server.web.site.wording import display_name
-from knowledge.diagnosis.results import Diagnosis
+from bot.triage.answer import Answer
 from knowledge.report import Report
 
 Role = Literal["error", "warning", "sign", "fact"]
@@ -29,14 +29,24 @@ class Passage:
     folded: bool = False
 
 
-def mark(report: Report, diagnosis: Diagnosis, *, probed: bool = False) -> list[Passage]:
-    """The report's text, whole and in order. Evidence that was printed many times is marked the first time."""
-    text = (_without_probe(report.text) if probed else report.text).strip("\n")
+def mark(report: Report, answer: Answer, *, probed: bool = False) -> list[Passage]:
+    return _marked(_without_probe(report.text) if probed else report.text, _readings(report, answer))
+
+
+def mark_evidence(report: str, evidence: Iterable[str]) -> list[Passage]:
+    """For a reviewer, who has only the text to go by where no line of it is evidence."""
+    passages = _marked(report, ((line, "sign", "evidence") for line in evidence))
+    return passages if any(one.role for one in passages) else [replace(one, folded=False) for one in passages]
+
+
+def _marked(text: str, readings: Iterable[tuple[str, Role, str]]) -> list[Passage]:
+    """The text, whole and in order. Evidence that was printed many times is marked the first time."""
+    text = text.strip("\n")
     if not text:
         return []
     roles: dict[int, Role] = {}
     labels: dict[int, dict[str, None]] = defaultdict(dict)
-    for evidence, role, label in _readings(report, diagnosis):
+    for evidence, role, label in readings:
         start = text.find(evidence := evidence.strip())
         if evidence and start >= 0:
             first = text.count("\n", 0, start)
@@ -62,7 +72,7 @@ def _passages(lines: list[str], role: Role | None, read: tuple[str, ...]) -> lis
     return [Passage("\n".join(part), folded=place == 1) for place, part in enumerate(parts)]
 
 
-def _readings(report: Report, diagnosis: Diagnosis) -> Iterator[tuple[str, Role, str]]:
+def _readings(report: Report, answer: Answer) -> Iterator[tuple[str, Role, str]]:
     """Evidence with its role and label. A line takes the first role that it is given."""
     for error in report.errors:
         yield error.evidence, "error", error.code
@@ -73,5 +83,6 @@ def _readings(report: Report, diagnosis: Diagnosis) -> Iterator[tuple[str, Role,
             yield from ((fact.evidence, "fact", display_name(key)) for fact in facts)
     for contrast in report.contrasts:
         yield contrast.evidence, "fact", "works" if contrast.works else "fails"
-    for cause in diagnosis.shown:
+    for cause in answer.causes:
         yield from ((evidence, "sign", f"sign of {cause.id}") for evidence in cause.evidence)
+    yield from ((line, "sign", "evidence") for line in answer.evidence)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.server.web.site import meanings
 from bot.server.web.site.api.models import MAX_OFFSET, SearchRequest
@@ -10,7 +10,8 @@ from bot.server.web.site.context import Site
 from bot.server.web.site.meanings import Meaning
 from bot.server.web.site.refusal import Refusal
 from bot.state.fix_files import FixFiles
-from bot.triage.pipeline import Options, Triage, conclude, examine, query_for, triage
+from bot.triage.decide import Circumstances
+from bot.triage.pipeline import Options, Triage, triage
 from indexer.cases import Case, Match, Query, Scope
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Thread
@@ -96,18 +97,17 @@ def closest_fixes(site: Site, report: Report) -> list[FixMatch]:
 
 
 def diagnose(site: Site, title: str, body: str) -> Triage:
-    options = Options(scope=PUBLIC, public_url=site.settings.public_url)
-    return triage(Thread(title=title, body=body), index=site.index, options=options)
+    return triage(Thread(title=title, body=body), index=site.index, options=_options(site))
 
 
 def consult(site: Site, title: str, body: str, answers: Sequence[str]) -> Triage:
     """A diagnosis that someone asked for. Its reply leaves the questions out, since the page has a box for each."""
-    thread = Thread(title=title, body=body)
-    options = Options(scope=PUBLIC, public_url=site.settings.public_url, asked=True)
-    report, diagnosis = examine(thread, options, answers)
-    matches = site.index.search(query_for(thread, PUBLIC, answers), report=report)
-    result = conclude(thread, report, diagnosis.model_copy(update={"questions": ()}), matches, options)
-    return result.model_copy(update={"diagnosis": diagnosis.on_request()})
+    options = replace(_options(site), circumstances=Circumstances(asked=True), questions_apart=True)
+    return triage(Thread(title=title, body=body), index=site.index, options=options, follow_ups=answers)
+
+
+def _options(site: Site) -> Options:
+    return Options(scope=PUBLIC, public_url=site.settings.public_url)
 
 
 def case(site: Site, case_id: str) -> Case:

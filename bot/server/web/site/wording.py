@@ -1,5 +1,6 @@
 """The program's keys and reasons, in a reader's words."""
 
+from bot.triage.reasons import REASONS
 from indexer.cases import Case
 from indexer.features.tags import cuda_tag, gpu_tag
 from knowledge.report import EnvironmentKey
@@ -48,43 +49,6 @@ NAMES = {
     "ggml": "ggml",
     "rccl": "RCCL",
 }
-SILENCES = {
-    "request": "it asks for a feature or for documentation, and reports no failure",
-    "no-gpu-failure": "it shows no current GPU failure, and no earlier case is close",
-    "other-platform": "it is not about an NVIDIA GPU",
-    "nothing-to-add": "a reply would only repeat what the report says",
-    "too-large": "the report is over the size limit",
-    "on-command": "the repository is set to reply only when asked",
-    "invalid-settings": "the repository's settings file has a mistake",
-    "backlog": "the thread is from before automatic replies were switched on",
-    "old": "the thread is too old for an unasked reply",
-    "hourly-cap": "the repository has reached its hourly cap on automatic replies",
-    "skipped-label": "it has a label that the repository's settings skip",
-    "maintainers-own": "a maintainer opened it",
-    "maintainer-answered": "a maintainer has answered already",
-    "answer-accepted": "the Discussion has an accepted answer",
-    "closed": "the thread is closed",
-    "locked": "the thread is locked",
-    "archived": "the repository is archived",
-    "muted": "a maintainer muted the bot in this thread",
-    "bot": "another bot opened it",
-    "pull-request": "it is a pull request",
-    "comment-deleted": "someone deleted the bot's reply",
-    "comment-corrected": "someone edited the bot's reply, and their version stands",
-    "unchanged": "nothing that the reply rests on has changed",
-    "diagnosis-requested": "a command asked for the diagnosis, and was answered instead",
-    "not-a-maintainer": "the command came from someone without write access",
-    "edited-command": "the command's comment was edited",
-    "old-command": "the command is too old to run",
-    "owner-not-served": "this server does not serve the repository's owner",
-    "awaiting-review": "a draft is waiting for a maintainer",
-    "rejected": "a maintainer rejected this reply",
-    "withdrawn": "a maintainer marked the diagnosis as wrong",
-    "log-unread": "a log that the reply may rest on can no longer be read",
-    "label-refused": "GitHub refused the label",
-    "reporter-solved": "the reporter says that it is fixed",
-    "no-access": "the bot has no access to the repository",
-}
 
 
 def display_name(key: str) -> str:
@@ -100,9 +64,9 @@ def setup(case: Case, gpu: str = "", cuda: str = "") -> list[str]:
     return [*stated["gpu"][:1], *versions]
 
 
-def explain_silence(reason: str) -> str:
-    """A clause. A reason with none is its own best explanation."""
-    return SILENCES.get(reason) or reason.replace("-", " ")
+def explain(reason: str | None) -> str:
+    """A sentence. A reason that only an earlier release gave is its own best explanation."""
+    return REASONS.get(reason or "") or sentence((reason or "no reason was recorded").replace("-", " "))
 
 
 def sentence(clause: str) -> str:

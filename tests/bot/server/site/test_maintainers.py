@@ -41,6 +41,8 @@ def test_without_a_token_there_is_no_such_page(index, serve):
 @pytest.mark.parametrize("cookie", ["", TOKEN, "9999999999.0.0", "é.."])
 def test_every_page_asks_for_the_token(site, cookie):
     paths = [*PAGES, "/maintainers/corrections.jsonl", "/maintainers/drafts/example/project/1"]
+    paths += [f"/maintainers/{name}" for name in ("threads", "threads/a/b/1", "causes", "feedback/threads")]
+    paths += ["/maintainers/crashes/reports"]
     assert {site.get(path, {"Cookie": f"{COOKIE}={cookie}"}, token=TOKEN).status for path in paths} == {401}
 
 
@@ -148,7 +150,7 @@ def test_the_journal_is_paged_and_filtered(back_office):
     site.journal.record(entry(100, "posted", repository="example/other"))
     for number in range(25):
         site.journal.record(entry(number, "posted"))
-    assert site.get("/maintainers/replies", cookie).page.links("page=") == ["?repository=&page=2"]
+    assert site.get("/maintainers/replies", cookie).page.links("page=") == ["?page=2"]
     for asked in ({"page": 2}, {"repository": "Example/Other"}):
         page = site.get("/maintainers/replies", cookie, **asked).page
         assert (len(page.all("h3")), "Thread 100." in page.text) == (1, True)

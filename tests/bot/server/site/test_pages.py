@@ -101,7 +101,7 @@ def test_a_missing_page_offers_a_way_on(site, path):
         ({"gpu": "A100", "cuda": "CUDA 12.4"}, ["Install PyTorch 2.6.0 for CUDA 12.4 pip"]),
         ({"gpu": "A100", "cuda": "11.8", "build": "torch 2.4"}, ["Install PyTorch 2.4.1 for CUDA 11.8 pip"]),
         ({"gpu": "A100", "cuda": "CUDA 12.4", "build": "cupy"}, ["for CUDA 12 pip install", "cupy-cuda12x"]),
-        ({"gpu": "RX 7900 XTX", "cuda": "ROCm 6.2"}, ["Install PyTorch 2.5.1 for ROCm 6.2 pip"]),
+        ({"gpu": "RX 7900 XTX", "cuda": "ROCm 6.2"}, ["Install PyTorch 2.6.0 for ROCm 6.2 pip"]),
         ({"gpu": "5090", "cuda": "CUDA 12.4"}, ["No PyTorch build for CUDA 12.4 works", " instead pip"]),
         ({"gpu": "5090", "cuda": "ROCm 6.2"}, ["ROCm 6.2 is for AMD GPUs", " instead pip"]),
         ({"gpu": "1080ti with driver 470", "build": "torch", "os": "linux"}, ["Install PyTorch 2.7.1 for CUDA 11.8"]),

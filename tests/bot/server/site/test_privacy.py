@@ -11,7 +11,7 @@ def everything_public(site):
         yield from (site.get(path, q=words) for words in (NO_KERNEL, "CUFFT_INVALID_PLAN", "#7"))
         yield site.get(path, solved=1)
     yield site.get("/api/cases", limit=50)
-    yield site.submit("/", log=REPORT)
+    yield site.submit("/", q=REPORT)
     yield site.submit("/diagnose", body=REPORT)
     yield site.post("/api/diagnose", body=REPORT)
 
@@ -54,7 +54,7 @@ def test_a_fresh_server_holds_the_fixes_listens_on_loopback_and_keeps_nothing_pa
     results = running.get(f"/api/search?q=no+kernel+image+is+available+{pasted}").json()["results"]
     assert "arch-not-built" in [result["id"] for result in results]
     form = {"Content-Type": "application/x-www-form-urlencoded"}
-    assert running.request("POST", "/", f"log={pasted}", form).status == 200
+    assert running.request("POST", "/", f"q={pasted}%0A{pasted}", form).status == 200
     assert running.request("POST", "/diagnose", f"body={pasted}", form).status == 200
     assert running.request("POST", "/api/diagnose", f'{{"body": "{pasted}"}}').status == 200
     assert running.get(f"/?q={pasted * 1000}").status == 400  # too long for an address

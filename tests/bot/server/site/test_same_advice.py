@@ -19,7 +19,7 @@ def reply(site, error, machine, installed):
     ("machine", "error", "installed", "advice"),
     [
         ({"gpu": "1080ti", "driver": "470.82"}, OLD_DRIVER, "2.8.0+cu126", "pip install torch==2.7.1+cu118"),
-        ({"gpu": "Tesla K80", "driver": "470.82"}, OLD_DRIVER, "2.7.1+cu126", "pip install torch==2.7.1+cu118"),
+        ({"gpu": "Tesla K80", "driver": "470.82"}, OLD_DRIVER, "2.7.1+cu126", "pip install torch==2.3.1+cu118"),
         ({"gpu": "RTX 5090", "driver": "535.54"}, NO_GPU, "2.7.0+cu128", "needs driver 570 or newer"),
         ({"gpu": "GTX 1080 Ti", "driver": "590.44"}, NO_GPU, "2.7.0+cu126", "has dropped Pascal"),
         ({"gpu": "RTX 5090", "python": "3.8"}, NO_KERNEL, "2.4.1+cu121", "Use a newer Python"),

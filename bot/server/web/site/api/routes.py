@@ -11,7 +11,7 @@ from bot.server.web.site.context import SITE, Site, in_worker
 from bot.server.web.site.forms import parse, read_paste
 from bot.server.web.site.installs import Wish
 from bot.server.web.site.refusal import Refusal
-from bot.triage.pipeline import TriageSummary
+from bot.triage.summary import TriageSummary, summarise
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.platforms.recommend import Recommendation, TypedMachine
 
@@ -29,7 +29,7 @@ def search(site: Site, asked: models.SearchRequest) -> models.SearchResponse:
 def diagnose(site: Site, asked: models.DiagnoseRequest) -> TriageSummary:
     if asked.title is None and asked.body is None:
         raise Refusal(400, "Give the report as `title`, `body` or both.")
-    return public.diagnose(site, asked.title or "", asked.body or "").summary()
+    return summarise(public.diagnose(site, asked.title or "", asked.body or ""))
 
 
 def recommend(site: Site, asked: models.RecommendRequest) -> Recommendation:

@@ -63,12 +63,12 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
     if not (title + body).strip():
         return render(request, "diagnose.html", title="", body="", answers=answers, blank=True)
     result = public.consult(request.app[SITE], title, body, answers)
-    diagnosis = result.diagnosis
+    answer = result.answer
     checks = _probe_checks([body, *answers])
     passed = {check.status for check in checks} - {"skipped"} == {"passed"}
-    unrelated = not (diagnosis.shown or checks) and public.shows_no_gpu_failure(diagnosis)
+    unrelated = not (answer.points or checks) and public.shows_no_gpu_failure(result.diagnosis)
     # An error of another kind settles it. Mere words may be too few to show the failure that they mean.
-    settled = diagnosis.shown or passed or (unrelated and result.report.crash)
+    settled = answer.points or passed or (unrelated and result.report.crash)
     closest = [] if settled else public.closest_fixes(request.app[SITE], result.report)
     words = f"{title} {body}".strip()
     wish = installs.wished(words, closest) if is_short(words) and not settled else None
@@ -79,8 +79,8 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
         title=title,
         body=body,
         answers=answers,
-        reply=result.reply if diagnosis.shown or diagnosis.next_steps or result.similar else None,
-        questions=() if not_gpu else diagnosis.questions,
+        reply=result.reply if answer.points or answer.next_steps or answer.cases else None,
+        questions=() if not_gpu else answer.questions,
         not_gpu=not_gpu,
         crash=result.report.crash,
         wish=wish,
@@ -88,8 +88,8 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
         checks=checks,
         passed=passed,
         closest=[match.fix for match in closest],
-        fixes=[public.fix(cause.fix) for cause in diagnosis.shown],
-        passages=mark(result.report, diagnosis, probed=bool(checks)),
+        fixes=[fix for cause in answer.causes if (fix := result.dossier.catalogue.get(cause.fix))],
+        passages=mark(result.report, answer, probed=bool(checks)),
     )
 
 

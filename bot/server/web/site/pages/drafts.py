@@ -1,111 +1,239 @@
 """Reviewing drafts. A decision is only stored here: the thread's own job rereads the thread, and posts."""
 
 import asyncio
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
+from urllib.parse import urlencode
 from uuid import uuid4
 
 from aiohttp import web
+from pydantic import Field
 
 from bot.server.jobs.kinds import ThreadChanged
+from bot.server.web.site.api.models import Name
 from bot.server.web.site.context import SITE, Site
 from bot.server.web.site.forms import parse, read_form
-from bot.server.web.site.pages.back_office import PAGE_SIZE, Listing, page, signed_in
+from bot.server.web.site.marking import mark_evidence
+from bot.server.web.site.pages.back_office import THREAD, guarded, page, signed_in, thread_of
+from bot.server.web.site.policy import kind_of
 from bot.server.web.site.refusal import Refusal
 from bot.server.web.site.rendering import redirect
 from bot.state.drafts import Draft, Drafts
-from bot.state.feedback import Feedback, FeedbackStore
+from bot.state.history import History, Story
 from bot.state.journal import Entry, Journal
+from bot.state.marker import digest
 from bot.state.watchlist import Watchlist
 from bot.triage.reply.safety import MAX_REPLY_CHARS
+from indexer.cases import Scope
 from knowledge.base import Frozen
 
 routes = web.RouteTableDef()
 
-_ONE = r"/maintainers/drafts/{owner:[\w.-]{1,100}}/{repo:[\w.-]{1,100}}/{number:[0-9]{1,9}}"
-_RELOAD_SECONDS = 2  # while an approved draft is on its way
+LISTED = 50  # of the queue; the filters find the rest
+
+# Why a decision was not applied.
+Snag = Literal["signed-out", "changed", "decided", "empty", "too-long"]
+_STATUSES: dict[Snag, int] = {"signed-out": 403, "changed": 409, "decided": 409, "empty": 400, "too-long": 413}
+
+
+class Filters(Frozen):
+    repository: Name = ""
+    reason: Name = ""
+    proof: Name = ""
+    writer: Name = ""
+    confidence: Name = ""
+
+    def admit(self, draft: Draft) -> bool:
+        return all(facets(draft)[name] == value.lower() for name, value in self.chosen.items())
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        return {name: value.strip() for name in Filters.model_fields if (value := getattr(self, name))}
+
+
+class Place(Filters):
+    after: str = Field("", pattern=r"^([\w.-]{1,100}/[\w.-]{1,100}#[0-9]{1,9})?$")  # the draft that was just decided
 
 
 class Decision(Frozen):
-    decision: Literal["approve", "edit", "reject"]
+    decision: Literal["approve", "edit", "reject", "undo"]
     version: str  # of the draft that the page showed
     text: str = ""
+
+    @property
+    def wording(self) -> str | None:
+        """The maintainer's own, which only the editor's button sends. White space counts: it is markup."""
+        return self.text.lstrip("\n").rstrip() if self.decision == "edit" else None
+
+
+def facets(draft: Draft) -> dict[str, str]:
+    """What each filter compares."""
+    marker = draft.marker
+    return {
+        "repository": draft.repository.lower(),
+        "reason": draft.reason,
+        "proof": kind_of(marker),
+        "writer": marker.written_by,
+        "confidence": marker.confidence or "",
+    }
 
 
 @routes.get("/maintainers/drafts")
 @signed_in
-async def drafts(request: web.Request) -> web.Response:
-    listing, stored = parse(Listing, request.query), Drafts(request.app[SITE].journal.engine)
-    found = await asyncio.to_thread(stored.open, listing.within, limit=PAGE_SIZE + 1, offset=listing.offset)
-    return await page(request, "drafts", drafts=found[:PAGE_SIZE], listing=listing, more=len(found) > PAGE_SIZE)
+async def first_draft(request: web.Request) -> web.Response:
+    return await _desk(request, None)
 
 
-@routes.get(_ONE)
+@routes.get(f"/maintainers/drafts/{THREAD}")
 @signed_in
 async def one_draft(request: web.Request) -> web.Response:
     """A thread's draft, or what became of it."""
-    journal, (repository, number) = request.app[SITE].journal, _thread(request)
-    draft = await asyncio.to_thread(Drafts(journal.engine).of, repository, number)
-    outcome = None if draft else await asyncio.to_thread(_outcome, journal, repository, number)
-    if not (draft or outcome):
-        raise Refusal(404, "This thread has no draft. It may have been deleted or transferred.")
-    response = await page(request, "draft", tab="drafts", draft=draft, outcome=outcome)
-    if draft and draft.state == "approved":
-        response.headers["Refresh"] = str(_RELOAD_SECONDS)
-    return response
+    return await _desk(request, await _story(request))
 
 
-@routes.post(_ONE)
-@signed_in
+async def _signed_out(request: web.Request) -> web.Response:
+    return await _desk(
+        request, await _story(request, or_none=True), "signed-out", (await read_form(request)).get("text")
+    )
+
+
+@routes.post(f"/maintainers/drafts/{THREAD}")
+@guarded(on_stale_form=_signed_out)
 async def decide(request: web.Request) -> web.Response:
-    site, form = request.app[SITE], parse(Decision, await read_form(request))
-    stored = Drafts(site.journal.engine)
-    draft = await asyncio.to_thread(stored.of, *_thread(request))
-    edited = _wording(form, draft)
-    if draft is None:
-        pass  # It has been posted or dropped, as the next page tells.
-    elif draft.version != form.version:
-        await asyncio.to_thread(stored.overtake, draft, edited)
-    elif form.decision == "reject":
-        await asyncio.to_thread(_reject, site.journal, draft)
-    elif await asyncio.to_thread(stored.approve, draft, edited):
-        await _post_later(site, draft)
-    return redirect(request, request.rel_url.raw_path[1:])
+    site, form, filters = request.app[SITE], parse(Decision, await read_form(request)), parse(Filters, request.query)
+    repository, number = thread_of(request)
+    draft = await asyncio.to_thread(Drafts(site.journal.engine).of, repository, number)
+    snag = _unfit(form.wording) or await _apply(site, form, draft)
+    if snag:
+        story = await _story(request, or_none=form.wording is not None)
+        if snag != "decided" or not (story and _is_so(form, story)):
+            return await _desk(request, story, snag, form.wording, attempt=form.decision)
+    if form.decision == "undo":
+        return redirect(request, address(draft, filters.chosen))
+    queue = await asyncio.to_thread(Drafts(site.journal.engine).open, workings=False)
+    following = _next([one for one in queue if filters.admit(one)], draft)
+    return redirect(request, address(following, filters.chosen | {"after": f"{repository}#{number}"}))
 
 
-def _thread(request: web.Request) -> tuple[str, int]:
-    return "{owner}/{repo}".format_map(request.match_info), int(request.match_info["number"])
+def address(draft: Draft | None, query: dict[str, str]) -> str:
+    """From the site's top. Without a draft, that of the queue."""
+    path = "maintainers/drafts" + (f"/{draft.repository}/{draft.number}" if draft else "")
+    return f"{path}?{urlencode(query)}" if query else path
 
 
-def _wording(form: Decision, draft: Draft | None) -> str | None:
-    """The maintainer's own, which only the editor's button sends. White space counts: it is markup in Markdown."""
-    text = form.text.lstrip("\n").rstrip()
-    if form.decision != "edit" or (draft and text == draft.text.strip()):
+async def _story(request: web.Request, *, or_none: bool = False) -> Story | None:
+    """With `or_none`, there is a maintainer's wording to give back even if the thread is gone."""
+    story = await asyncio.to_thread(History(request.app[SITE].journal.engine).story, *thread_of(request))
+    if story and story.fate_of_draft:
+        return story
+    if or_none:
         return None
-    if not text:
-        raise Refusal(400, "The reply is empty. To post nothing, reject the draft.")
-    if len(text) > MAX_REPLY_CHARS:
-        raise Refusal(413, f"A reply may have at most {MAX_REPLY_CHARS:,} characters, which is what GitHub takes.")
-    return text
+    raise Refusal(404, "This thread has no draft. It may have been deleted or transferred.")
 
 
-def _outcome(journal: Journal, repository: str, number: int) -> Entry | None:
-    """Of the entries since the thread's last draft: the reply that was written, or else the first silence."""
-    since: list[Entry] = []
-    for entry in journal.entries(repository=repository, number=number, limit=500):
-        if entry.action == "drafted":
-            ends = [one for one in since if one.action in ("silent", "dry-run") and one.reason != "awaiting-review"]
-            written = [one for one in since if one.is_diagnosis]
-            return next(iter(written or [one for one in ends if one.automatic] or since), entry)
-        since.insert(0, entry)
-    return None
+async def _desk(
+    request: web.Request, story: Story | None, snag: Snag | None = None, typed: str | None = None, attempt: str = ""
+) -> web.Response:
+    """One draft beside its report, over the queue. With no story and no snag, the first that waits."""
+    values = await asyncio.to_thread(_lay_out, request.app[SITE], parse(Place, request.query), story, bool(snag))
+    status = _STATUSES[snag] if snag else 200
+    return await page(request, "drafts", status=status, snag=snag, typed=typed, attempt=attempt, **values)
 
 
-def _reject(journal: Journal, draft: Draft) -> None:
-    if Drafts(journal.engine).reject(draft):
-        about = draft.model_dump(include={"repository", "number", "kind", "private", "url"})
-        entry = Entry(**about, title=draft.title, action="silent", reason="rejected", automatic=True)
-        FeedbackStore(journal.engine).note(Feedback(**about, at=entry.at, fix=draft.marker.fix or "", rejected=True))
-        journal.record(entry)
+def _lay_out(site: Site, place: Place, story: Story | None, snagged: bool) -> dict[str, object]:
+    history, everything = History(site.journal.engine), Drafts(site.journal.engine).open(workings=False)
+    queue = [one for one in everything if place.admit(one)]
+    if not (story or snagged) and (first := _next(queue, None)):
+        story = history.story(first.repository, first.number)
+    draft = story.draft if story else None
+    repository, _, number = place.after.partition("#")
+    return {
+        "story": story,
+        "draft": draft,
+        "passages": mark_evidence(_report(site, draft), draft.workings.evidence) if draft else [],
+        "following": _next(queue, draft),
+        "last": history.story(repository, int(number)) if place.after else None,
+        "queue": queue[:LISTED],
+        "total": len(queue),
+        "chosen": place.chosen,
+        "choices": {name: sorted({facets(one)[name] for one in everything} - {""}) for name in Filters.model_fields},
+        "address": lambda one: address(one, place.chosen),
+        "most_characters": MAX_REPLY_CHARS,
+    }
+
+
+def _report(site: Site, draft: Draft) -> str:
+    """A draft that was stored without its report is shown beside the indexed thread."""
+    if draft.workings.report:
+        return draft.workings.report
+    thread = site.index.thread(draft.ref, Scope(all_private=True))
+    return thread.body if thread else ""
+
+
+def _next(queue: Sequence[Draft], draft: Draft | None) -> Draft | None:
+    """The waiting draft after this one. After the last come those that were skipped."""
+
+    def place(one: Draft) -> tuple[datetime, str, int]:
+        return one.at, one.repository, one.number
+
+    others = [one for one in queue if one.state == "waiting" and not (draft and place(one)[1:] == place(draft)[1:])]
+    older = [one for one in others if draft and place(one) < place(draft)]
+    return max(older or others, key=place, default=None)
+
+
+def _unfit(wording: str | None) -> Snag | None:
+    if wording is None:
+        return None
+    return "too-long" if len(wording) > MAX_REPLY_CHARS else None if wording else "empty"
+
+
+async def _apply(site: Site, form: Decision, draft: Draft | None) -> Snag | None:
+    stored = Drafts(site.journal.engine)
+    if draft is None or draft.state != ("rejected" if form.decision == "undo" else "waiting"):
+        return "decided"
+    if draft.version != form.version:
+        if form.wording:
+            await asyncio.to_thread(stored.overtake, draft, form.wording)
+        return "changed"
+    if form.decision in ("reject", "undo"):
+        done = await asyncio.to_thread(_reject if form.decision == "reject" else _restore, site.journal, draft)
+    elif done := await asyncio.to_thread(stored.approve, draft, _own_words(form, draft)):
+        await _post_later(site, draft)
+    return None if done else "decided"
+
+
+def _own_words(form: Decision, draft: Draft) -> str | None:
+    return None if form.wording == draft.text.strip() else form.wording
+
+
+def _is_so(form: Decision, story: Story) -> bool:
+    """Whether things already stand as was asked, as they do after a double click."""
+    draft, fate = story.draft, story.fate_of_draft
+    if form.decision in ("reject", "undo"):
+        return fate == ("rejected" if form.decision == "reject" else "waiting")
+    if fate == "approved" and draft:
+        return draft.version == form.version and draft.edited == _own_words(form, draft)
+    posted = (story.reply.reply or "") if fate == "posted" and story.reply else ""
+    return bool(posted) and (posted == form.wording if form.wording else digest(posted) == form.version)
+
+
+def _entry(draft: Draft, **fields: object) -> Entry:
+    about = draft.model_dump(include={"repository", "number", "kind", "private", "url", "title"})
+    return Entry.model_validate(about | draft.marker.provenance | fields)
+
+
+def _reject(journal: Journal, draft: Draft) -> bool:
+    if done := Drafts(journal.engine).reject(draft):
+        journal.record(_entry(draft, action="silent", reason="rejected", automatic=True))
+    return done
+
+
+def _restore(journal: Journal, draft: Draft) -> bool:
+    """Its entry is told from a new draft's by having no text."""
+    if done := Drafts(journal.engine).restore(draft):
+        journal.record(_entry(draft, action="drafted", reason=draft.reason))
+    return done
 
 
 async def _post_later(site: Site, draft: Draft) -> None:

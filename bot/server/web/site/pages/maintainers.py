@@ -1,18 +1,22 @@
 """What the bot did and why, for whoever has the token."""
 
 import asyncio
-from datetime import UTC, datetime
+from collections import Counter
+from datetime import UTC, date, datetime
 
 from aiohttp import web
 
 from bot.server.web.site import chart
+from bot.server.web.site.api.models import Name
 from bot.server.web.site.context import SITE
 from bot.server.web.site.forms import parse, read_form
 from bot.server.web.site.pages.back_office import PAGE_SIZE, Listing, page, signed_in
+from bot.server.web.site.pages.threads import thread_list
 from bot.server.web.site.refusal import Refusal
 from bot.server.web.site.rendering import redirect
 from bot.server.web.site.titles import fix_titles
-from bot.state.journal import Action
+from bot.state.history import Diagnosed, History
+from bot.state.journal import Action, Entry
 from knowledge.base import UserError
 
 routes = web.RouteTableDef()
@@ -22,29 +26,68 @@ PROBES = 100
 SPOKEN: tuple[Action, ...] = ("posted", "edited", "follow-up", "command", "drafted", "labelled", "dry-run")
 
 
+class Cause(Listing):
+    fix: Name
+    week: date | None = None
+
+
+class Silences(Listing):
+    reason: Name = ""
+
+
 @routes.get("/maintainers")
 @signed_in
 async def causes(request: web.Request) -> web.Response:
-    stored, guesses = request.app[SITE].journal, "guesses" in request.query
-    rows = await asyncio.to_thread(stored.causes_by_week, WEEKS, guesses=guesses)
-    drawn = chart.draw(rows, weeks=WEEKS, today=datetime.now(UTC).date())
-    titles = await asyncio.to_thread(fix_titles, stored.engine)
+    weekly = Counter((one.week, one.fix) for one in await _diagnosed(request))
+    drawn = chart.draw(((*key, count) for key, count in weekly.items()), weeks=WEEKS, today=datetime.now(UTC).date())
+    titles = await asyncio.to_thread(fix_titles, request.app[SITE].journal.engine)
+    guesses = "guesses" in request.query
     return await page(request, "causes", chart=drawn, weeks=WEEKS, guesses=guesses, titles=titles, size=chart)
 
 
-@routes.get("/maintainers/{kind:replies|silences}")
+@routes.get("/maintainers/causes")
 @signed_in
-async def journal(request: web.Request) -> web.Response:
-    kind, listing = request.match_info["kind"], parse(Listing, request.query)
-    entries = await asyncio.to_thread(
-        request.app[SITE].journal.entries,
-        actions=SPOKEN if kind == "replies" else ("silent",),
-        repository=listing.within,
-        limit=PAGE_SIZE + 1,
-        offset=listing.offset,
-    )
+async def threads_of_cause(request: web.Request) -> web.Response:
+    cause = parse(Cause, request.query)
+    found = [one for one in await _diagnosed(request) if one.fix == cause.fix and cause.week in (None, one.week)]
+    labels = [cause.fix, f"week of {cause.week}" if cause.week else f"last {WEEKS} weeks"]
+    threads = [(one.repository, one.number) for one in found if cause.repository.lower() in ("", one.repository)]
+    return await thread_list(request, threads, cause, tab="causes", labels=labels)
+
+
+async def _diagnosed(request: web.Request) -> list[Diagnosed]:
+    history = History(request.app[SITE].journal.engine)
+    return await asyncio.to_thread(history.diagnosed, WEEKS, guesses="guesses" in request.query)
+
+
+@routes.get("/maintainers/replies")
+@signed_in
+async def replies(request: web.Request) -> web.Response:
+    listing, read = parse(Listing, request.query), request.app[SITE].journal.entries
+    window = {"limit": PAGE_SIZE + 1, "offset": listing.offset}
+    entries = await asyncio.to_thread(lambda: read(actions=SPOKEN, repository=listing.within, number=None, **window))
+    return await _journal(request, entries, listing, tab="replies", reasons={})
+
+
+@routes.get("/maintainers/silences")
+@signed_in
+async def silences(request: web.Request) -> web.Response:
+    listing, history = parse(Silences, request.query), History(request.app[SITE].journal.engine)
+    window = {"limit": PAGE_SIZE + 1, "offset": listing.offset}
+    entries = await asyncio.to_thread(history.silences, listing.within, listing.reason, **window)
+    reasons = await asyncio.to_thread(history.reasons, listing.within)
+    return await _journal(request, entries, listing, tab="silences", reasons=reasons)
+
+
+async def _journal(
+    request: web.Request, entries: list[Entry], listing: Listing, *, tab: str, reasons: dict[str, int]
+) -> web.Response:
+    """Each entry with its thread's story, since what it says may have been overtaken."""
+    shown, history = entries[:PAGE_SIZE], History(request.app[SITE].journal.engine)
+    stories = await asyncio.to_thread(history.stories, [(entry.repository, entry.number) for entry in shown])
+    rows = [(entry, story) for entry in shown if (story := stories.get((entry.repository.lower(), entry.number)))]
     more = len(entries) > PAGE_SIZE
-    return await page(request, "journal", tab=kind, entries=entries[:PAGE_SIZE], listing=listing, more=more)
+    return await page(request, "journal", tab=tab, rows=rows, reasons=reasons, listing=listing, more=more)
 
 
 @routes.get("/maintainers/probes")

@@ -27,3 +27,41 @@ document.querySelector("#search textarea")?.addEventListener("keydown", (event) 
   event.preventDefault();
   event.target.form.requestSubmit();
 });
+
+// The desk. A key presses the visible control that names it.
+document.body.classList.add("keys");
+document.addEventListener("keydown", (event) => {
+  const command = event.ctrlKey || event.metaKey;
+  const key = (command ? "Control+" : "") + event.key;
+  const typing = event.target.matches("input, textarea, select") && !command && key !== "Escape";
+  // A key that is held down would go on to decide the next draft, unread.
+  if (typing || event.repeat || event.altKey || event.isComposing) return;
+  const controls = [...document.querySelectorAll("[aria-keyshortcuts]")];
+  const control = controls.find((one) => one.getAttribute("aria-keyshortcuts") === key && one.checkVisibility());
+  if (!control) return;
+  event.preventDefault();
+  control.click();
+});
+
+const editor = document.querySelector(".deciding > details");
+// So would the second half of a double click.
+editor?.parentElement.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.matches("button, a")) event.preventDefault();
+});
+editor?.querySelector("summary").addEventListener("click", (event) => {
+  event.preventDefault();
+  editor.open = true;
+  editor.querySelector("textarea").focus();
+});
+editor?.querySelector(".cancel").addEventListener("click", (event) => {
+  // What was typed stays in the editor, so that a stray Escape loses nothing.
+  event.preventDefault();
+  editor.open = false;
+  editor.querySelector("summary").focus();
+});
+
+// A long report opens at its evidence.
+const evidence = document.querySelector(".desk mark");
+if (evidence && evidence.offsetTop > evidence.parentElement.clientHeight * 0.8) {
+  evidence.parentElement.scrollTop = evidence.offsetTop - evidence.parentElement.clientHeight / 2;
+}
