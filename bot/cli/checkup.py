@@ -10,6 +10,7 @@ from bot.github import GitHub, GitHubError, Repository, manifest
 from bot.github.errors import ignoring
 from bot.settings import Settings
 from bot.teaching.trial import run_examples
+from bot.triage.projects import git_token, open_projects
 
 
 class Note(NamedTuple):
@@ -128,6 +129,20 @@ async def _repository(github: GitHub, settings: Settings, name: str) -> Notes:
     if github.configured:
         await repository.can_write(await github.login())  # raises unless maintainers can be told from others
     yield Note("ok", f"Its threads can be read, and its mode is {config.mode}.")
+    yield await _code(repository, settings)
+
+
+async def _code(repository: Repository, settings: Settings) -> Note:
+    cost = "so replies will not draw on its releases, requirements, docs or source"
+    if not (projects := open_projects(settings)):
+        return Note("warning", f"GPU_TRIAGE_PROJECTS is off, {cost}.")
+    url, token = repository.clone_url or "", await git_token(repository)
+    if obstacle := await asyncio.to_thread(projects.obstacle, url, token=token, size_kb=repository.size_kb):
+        limit = " GPU_TRIAGE_PROJECT_MAX_MB raises the limit." if "larger" in obstacle else ""
+        return Note("warning", f"Its code cannot be fetched ({obstacle}), {cost}.{limit}")
+    if problem := projects.problem(repository.name):
+        return Note("warning", f"The last fetch failed. {problem}")
+    return Note("ok", "Its code can be fetched.")
 
 
 async def _is_public(github: GitHub, name: str) -> bool:

@@ -17,6 +17,8 @@ from indexer.cores import mapper_for
 from indexer.files import read_threads
 from indexer.files.text import STDIN
 from indexer.index import Changes, Index
+from indexer.passages import index_docs
+from indexer.project import Project
 from knowledge.base import UserError
 from knowledge.catalogue.fixes import Catalogue
 
@@ -26,20 +28,26 @@ _FILE_NAME = re.compile(r"\.(?:jsonl?|gz|md|txt)$", re.I)
 
 def command(
     ctx: typer.Context,
-    sources: Annotated[list[str], typer.Argument(help="Thread files, documents, folders of them, or OWNER/REPO.")],
+    sources: Annotated[
+        list[str] | None, typer.Argument(help="Thread files, documents, folders of them, or OWNER/REPO.")
+    ] = None,
+    project: Annotated[Path | None, typer.Option(help="A git checkout whose docs are added.")] = None,
     repository: Annotated[
         str | None, typer.Option(help="The OWNER/REPO of documents, and of threads whose file does not say.")
     ] = None,
     base_url: Annotated[str | None, typer.Option(help="Where the documents are published, for links.")] = None,
     private: Annotated[bool, typer.Option("--private", help="The files are from a private repository.")] = False,
 ) -> None:
-    """Add threads and the known fixes to the index. Nothing is posted, and a rerun does only what is left.
+    """Add threads, docs and the known fixes to the index. Nothing is posted, and a rerun does only what is left.
 
     Example: gpu-triage index examples/threads.jsonl
     """
     settings: Settings = ctx.obj
     if repository and not _REPOSITORY.fullmatch(repository):
         raise UserError(f"--repository takes OWNER/REPO, not {repository}.")
+    if not (sources := sources or []) and not project:
+        raise UserError("Name a file, a folder or OWNER/REPO to index, or a checkout with --project.")
+    checkout = Project.open(project, repository, private=private) if project else None
     paths = [Path(source) for source in sources if Path(source).exists() or Path(source) == STDIN]
     remotes = [source for source in sources if Path(source) not in paths]
     for source in remotes:
@@ -64,12 +72,14 @@ def command(
             results["Files"] = index.add(threads, progress=partial(bar.advance, task), mapper=mapper_for(len(threads)))
         for name in remotes:
             results[name] = asyncio.run(_backfill(name, index, settings, bar))
+        if checkout:
+            results[f"Docs of {checkout.name}"] = index_docs(index, checkout, progress=_once_started(bar, "Docs"))
         index.refresh(progress=_once_started(bar, "Left from earlier runs"))
     for name, changes in results.items():
         stderr.print(f"{name}: {changes.added} added, {changes.updated} updated, {changes.unchanged} unchanged.")
     if problems.count:
         stderr.print(f"Skipped {problems.count}, as listed above.")
-    if problems.count and not threads and not remotes:
+    if problems.count and not threads and not remotes and not checkout:
         raise typer.Exit(1)
 
 
@@ -77,14 +87,18 @@ async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) 
     from bot.github import GitHub
     from bot.github.backfill import backfill
     from bot.github.errors import as_user_error
+    from bot.triage.projects import open_projects, sync_project
 
     reading = bar.add_task(f"Reading {name}", total=None)
     with as_user_error():
         async with GitHub.connect(settings, on_wait=stderr.print) as github:
             count = partial(bar.advance, reading)
-            return await backfill(
-                github, index, name, progress=count, embedding_progress=_once_started(bar, "Embedding")
-            )
+            embedded = _once_started(bar, "Embedding")
+            changes = await backfill(github, index, name, progress=count, embedding_progress=embedded)
+            if projects := open_projects(settings):
+                repository = await github.repository(name, or_public=True)
+                await sync_project(projects, repository, index, progress=_once_started(bar, "Docs"))
+            return changes
 
 
 def _once_started(bar: Progress, name: str) -> Callable[[int], None]:

@@ -1,15 +1,18 @@
 """A repository's commits: when they came, which are ancestors of which, and what they say."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import dropwhile
 
 from indexer.project.git import Git, is_argument, pathspec
 from indexer.project.releases import time_of
 
 MOST_COMMITS = 5000  # in one log
+ANSWERS_KEPT = 16
 
 _HASH = re.compile(r"[\da-f]{7,64}")
 _FORMAT = ("--encoding=UTF-8", "--format=%x00%H %ct%x00%B%x00")
@@ -28,6 +31,10 @@ class History:
     def __init__(self, git: Git, web_url: str | None) -> None:
         self._git = git
         self._web_url = web_url
+        self.log = lru_cache(ANSWERS_KEPT)(self._log)
+        self.resolve = lru_cache(ANSWERS_KEPT)(self._resolve)
+        self.tags_with = lru_cache(ANSWERS_KEPT)(self._tags_with)
+        self._count = lru_cache(1024)(self._count_from)
 
     @cached_property
     def _tip(self) -> list[tuple[str, datetime]]:
@@ -47,7 +54,20 @@ class History:
             return next(iter(self._tip), None)
         return next((each for each in self._main_line if each[1] <= until), None)
 
-    def resolve(self, abbreviated: str, within: Iterable[str]) -> tuple[str, datetime] | None:
+    def numbered(self, build: int, tip: str) -> tuple[str, datetime] | None:
+        """The commit whose history has so many commits, which is how llama.cpp and its forks number their builds."""
+        line = list(dropwhile(lambda each: each[0] != tip, self._main_line))
+        if not line or not (total := self._count(tip)) / 2 <= build <= total:  # a shallow clone counts few
+            return None
+        place = total - build  # right unless there were merges
+        if place >= len(line) or self._count(line[place][0]) != build:
+            place = bisect_left(line, -build, key=lambda each: -self._count(each[0]))
+        return line[place] if place < len(line) and self._count(line[place][0]) == build else None
+
+    def _count_from(self, commit: str) -> int:
+        return int(self._git.text("rev-list", "--count", commit, "--") or 0)
+
+    def _resolve(self, abbreviated: str, within: tuple[str, ...]) -> tuple[str, datetime] | None:
         """The commit that a hash names, if one of the commits `within` is it or comes from it."""
         if not _HASH.fullmatch(abbreviated := abbreviated.lower()):
             return None
@@ -59,14 +79,14 @@ class History:
         beyond = [commit, *(f"^{tip}" for tip in tips)]
         return self._git.text("rev-list", "--count", "--max-count=1", "--stdin", lines=beyond).strip() == "0"
 
-    def tags_with(self, commit: str) -> set[str]:
+    def _tags_with(self, commit: str) -> set[str]:
         if not _HASH.fullmatch(commit):
             return set()
         return set(
             self._git.text("for-each-ref", f"--contains={commit}", "--format=%(refname:strip=2)", "refs/tags").split()
         )
 
-    def log(self, tip: str, since: str | None, path: str | None, mentioning: str | None, limit: int) -> list[Commit]:
+    def _log(self, tip: str, since: str | None, path: str | None, mentioning: str | None, limit: int) -> list[Commit]:
         if (within := pathspec(path)) is None or (mentioning is not None and not is_argument(mentioning)):
             return []
         options = [f"--max-count={max(0, min(limit, MOST_COMMITS))}", *_FORMAT]
@@ -79,6 +99,25 @@ class History:
             if date := time_of(stamp):
                 commits.append(Commit(commit, date, subject, body.strip(), self.link(commit)))
         return commits
+
+    def first_with(self, text: str, path: str, tip: str, since: str) -> Commit | None:
+        """The first commit after `since` that changes how often a file has the text."""
+        commits = self._git.text(
+            "rev-list", "--first-parent", "--reverse", tip, f"^{since}", "--", f":(top,literal){path}"
+        )
+        options = [
+            "--stdin",
+            "-r",
+            "--no-patch",
+            "--format=%H",
+            "--no-textconv",
+            "--no-ext-diff",
+            "--diff-merges=first-parent",
+        ]
+        found = self._git.text(
+            "diff-tree", *options, f"-S{text}", "--", f":(top,literal){path}", lines=commits.split(), limit=100
+        )
+        return next(iter(self.log(found.split()[0], None, None, None, 1)), None) if found.strip() else None
 
     def show(self, commit: str, path: str | None, limit: int) -> str | None:
         if (within := pathspec(path)) is None:

@@ -2,12 +2,14 @@
 
 import copy
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
@@ -19,6 +21,7 @@ from indexer.project.snapshot import Snapshot
 from knowledge.report import Fact, Report
 
 SNAPSHOTS_KEPT = 16
+STRIDES = 6  # a name is looked for up to 32 releases back
 
 _REMOTE = re.compile(
     r"(?:https?://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/|(?:ssh://)?\w+@(?P<ssh>[\w.-]+)(?::\d+/|[:/]))"
@@ -27,7 +30,9 @@ _REMOTE = re.compile(
 # As llama.cpp and its forks print it at start-up, and for --version.
 _BUILD = re.compile(r"^.{0,40}?\b(?:build|version) ?[:=] ?(?P<version>\d{1,6} \([\da-f]{7,12}\)).{0,200}", re.M)
 _COMMIT = re.compile(r"(?:[+.]g|\(|@)([\da-f]{7,40})\b")
-_LEADING_VERSION = re.compile(r"[\w.!-]+")
+_BUILD_NUMBER = re.compile(r"b?(\d{1,6})(?: \(|$)")
+_LEADING_VERSION = re.compile(r"\d[\d.]*(?:[.-]?(?:a|b|rc|post|dev)\d+)*")
+_UNVERSIONED = re.compile(r"0\.[01](?:\.0)?\.dev")  # what a build from a clone without tags calls itself
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,11 @@ class Project:
             return self
         view = copy.copy(self)
         view.until = min(time, self.until or time)
+        for remembered in ("head", "releases"):
+            vars(view).pop(remembered, None)
         return view
 
-    @property
+    @cached_property
     def head(self) -> Snapshot | None:
         newest = self._history.newest(self.until)
         return self._at_commit(*newest) if newest else None
@@ -117,7 +124,7 @@ class Project:
     def import_names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for each in (self._main, *self._built) if each for name in each.import_names))
 
-    @property
+    @cached_property
     def releases(self) -> tuple[Release, ...]:
         """Lowest version first."""
         return tuple(each for each in self._all_releases() if self.until is None or each.date <= self.until)
@@ -142,12 +149,46 @@ class Project:
         sections = [section[1] for text in logs if (section := changelog_sections(text).get(release.order))]
         return "\n\n".join(filter(None, [release.notes, *map(str.strip, sections)]))
 
+    def notes_link(self, release: Release) -> str | None:
+        """Its section of the changelog if GitHub has no notes for it, and else its page."""
+        if not release.url and (head := self.head):
+            for path, text in head.changelogs.items():
+                if section := changelog_sections(text).get(release.order):
+                    return head.link(path, section[0])
+        return release.url or (self.web_url and f"{self.web_url}/releases/tag/{quote(release.tag)}")
+
+    def addition_of(self, name: str, lacking: Snapshot) -> Commit | None:
+        """The later commit that brought a flag or a name, if a snapshot lacks it and the newest has it."""
+        if lacking.has_name(name) or not (head := self.head):
+            return None
+        commits = [
+            self._history.first_with(name, path, head.commit, lacking.commit) for path in head.sources_with(name)
+        ]
+        return min(filter(None, commits), key=lambda commit: commit.date, default=None)
+
+    def removal_of(self, name: str, lacking: Snapshot) -> Release | None:
+        """The release that dropped a flag or a name which a snapshot lacks, and an earlier release had."""
+        if lacking.has_name(name):
+            return None
+        earlier = [each for each in self.releases if not each.prerelease and each.date <= lacking.date]
+        earlier = [each for each in earlier if not lacking.release or each.order <= lacking.release.order][::-1]
+
+        def has(place: int) -> bool:
+            release = earlier[place]
+            return bool(self._snapshot(release.commit, release.date, release).sources_with(name))
+
+        # Back in growing strides until a release has it, and then by halves.
+        strides = sorted({min(2**power, len(earlier) - 1) for power in range(STRIDES)}) if earlier else []
+        had = next(filter(has, strides), None)
+        first = bisect_left(range(had), True, key=has) if had else 0
+        return earlier[first - 1] if first else None
+
     def at(self, revision: str) -> Snapshot | None:
         """A release by its version or tag, or a commit by its hash. Nothing else that git takes for a revision."""
         if release := self.release(revision):
             return self._snapshot(release.commit, release.date, release)
         tips = [release.commit for release in self.releases] + ([head.commit] if (head := self.head) else [])
-        found = self._history.resolve(revision, tips)
+        found = self._history.resolve(revision, tuple(tips))
         return self._at_commit(*found) if found else None
 
     def _at_commit(self, commit: str, date: datetime) -> Snapshot:
@@ -158,26 +199,33 @@ class Project:
         """The snapshot that a report ran. None if the project had no commit yet."""
         if not (head := self.head):
             return None
-        stated = self._stated(report)
-        if not stated:
+        if not (stated := self._stated(report)):
             return Running(head, None, None, exact=False)
         # What follows the version in its line may say that it is a build from source.
-        whole = stated.value + re.split(r"[\s,;'\"]", stated.evidence.partition(stated.value)[2])[0]
-        commit = _COMMIT.search(whole)
+        rest = re.split(r"[\s,;'\"`](?!\([\da-f]{7,12}\))", stated.evidence.partition(stated.value)[2])[0]
+        snapshot, exact = self._identify(stated.value + rest, head)
+        return Running(snapshot, stated.value, stated.evidence, exact)
+
+    def _identify(self, stated: str, head: Snapshot) -> tuple[Snapshot, bool]:
+        """The snapshot that a version names, such as 0.4.2, 0.5.dev3+g1a2b3c4 or 3456 (1a2b3c4), or the nearest."""
+        commit = _COMMIT.search(stated)
         if commit and (snapshot := self.at(commit[1])):
-            return Running(snapshot, stated.value, stated.evidence, exact=True)
-        order = parse_version(leading[0].rstrip(".")) if (leading := _LEADING_VERSION.match(whole)) else None
-        order = order or parse_version(stated.value)
-        earlier = [release for release in self.releases if order and release.order <= order]
-        if not earlier:
-            declared = not self.releases and (main := self._main) and order and parse_version(main.version) == order
-            return Running(head, stated.value, stated.evidence, exact=bool(declared))
-        exact = earlier[-1].order == order and not (commit and "@" not in commit[0])
-        if not exact and earlier[-1] == self.releases[-1]:
-            return Running(head, stated.value, stated.evidence, exact=False)
-        return Running(
-            self._snapshot(earlier[-1].commit, earlier[-1].date, earlier[-1]), stated.value, stated.evidence, exact
-        )
+            return snapshot, True
+        if build := _BUILD_NUMBER.match(stated):
+            found = self.at(f"b{build[1]}") if self.releases else None
+            counted = None if found else self._history.numbered(int(build[1]), head.commit)
+            found = found or (counted and self._at_commit(*counted))
+            return found or head, bool(found)
+        order = parse_version(leading[0].rstrip(".")) if (leading := _LEADING_VERSION.match(stated)) else None
+        if not order or _UNVERSIONED.match(stated):
+            return head, False
+        if not self.releases:
+            return head, bool((main := self._main) and parse_version(main.version) == order)
+        nearest = next((release for release in reversed(self.releases) if release.order <= order), None)
+        exact = bool(nearest and nearest.order == order and not (commit and "@" not in commit[0]))
+        if not nearest or (not exact and nearest == self.releases[-1]):
+            return head, False
+        return self._snapshot(nearest.commit, nearest.date, nearest), exact
 
     def _stated(self, report: Report) -> Fact | None:
         if listed := report.packages.get(canonicalize_name(self.name)):

@@ -53,7 +53,7 @@ def read_distributions(tree: Tree) -> tuple[Distribution, ...]:
     paths = [
         path
         for path in tree.files
-        if path.endswith(NAMES) and posixpath.basename(path) in NAMES and path.count("/") <= 2 and _is_shipped(path)
+        if path.endswith(NAMES) and posixpath.basename(path) in NAMES and path.count("/") <= 2 and is_shipped(path)
     ]
     roots = sorted({"", *(path[: path.rfind("/") + 1] for path in paths)}, key=lambda root: (root.count("/"), root))
     lists = [path for path in tree.files if "requirements" in path and path.endswith(".txt")]
@@ -63,7 +63,7 @@ def read_distributions(tree: Tree) -> tuple[Distribution, ...]:
     return tuple(each for each in found if each.name or not each.root)
 
 
-def _is_shipped(path: str) -> bool:
+def is_shipped(path: str) -> bool:
     return not any(folder in _NOT_SHIPPED or folder.startswith(".") for folder in folders(path))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -13,11 +14,12 @@ from indexer.project.docs import Passage, is_changelog, is_doc, passages_of
 from indexer.project.forms import Form, is_form, read_form
 from indexer.project.git import Git, is_argument, pathspec
 from indexer.project.releases import Release
-from indexer.project.requirements import Distribution, Requirement, read_distributions
+from indexer.project.requirements import Distribution, Requirement, is_shipped, read_distributions
 from indexer.project.tree import Tree
 
 MOST_PAGES = 3000
 MOST_HITS = 200
+MOST_SOURCES = 5
 LONGEST_HIT = 300
 
 _GREP = ("grep", "-I", "-z", "--no-color", "--no-textconv", "--no-recurse-submodules", "--no-column", "--full-name")
@@ -64,6 +66,16 @@ class Snapshot(Tree):
     @cached_property
     def passages(self) -> tuple[Passage, ...]:
         return tuple(passage for path, text in self.pages.items() for passage in passages_of(path, text))
+
+    @cached_property
+    def _lowered(self) -> dict[str, str]:
+        return {path: text.lower() for path, text in self.pages.items()}
+
+    def passages_with(self, words: Collection[str]) -> list[Passage]:
+        """The passages of the pages that have all of these words, or all but one of three or more, in lower case."""
+        least = len(words) - (len(words) > 2)
+        paths = [path for path, text in self._lowered.items() if sum(word in text for word in words) >= least]
+        return [passage for path in paths for passage in passages_of(path, self.pages[path])]
 
     @cached_property
     def changelogs(self) -> dict[str, str]:
@@ -126,16 +138,24 @@ class Snapshot(Tree):
 
         Parsers make `--max-len` of a field `max_len`, and `--no-cache` of `--cache`, so those count.
         """
+        return bool(self._files_with(name))
+
+    def sources_with(self, name: str) -> list[str]:
+        """The first few files of the program itself that have a name: no tests, examples or scripts."""
+        return [path for path in self._files_with(name) if is_shipped(path)][:MOST_SOURCES]
+
+    def _files_with(self, name: str) -> tuple[str, ...]:
         if not (match := _NAME.fullmatch(name)):
-            return False
+            return ()
         dashes, word = match.groups()
         if dashes != "--":
-            return _has(self._git, self.commit, rf"(?<![\w{dashes}]){re.escape(name)}(?![\w{dashes}])")
+            return _matching(self._git, self.commit, rf"(?<![\w{dashes}]){re.escape(name)}(?![\w{dashes}])")
         words = re.split("[-_]", word.partition(".")[0])
         spellings = [words, *([words[1:]] if words[0] == "no" and words[1:] else [])]
         flags = "|".join("[-_]".join(each) for each in spellings)
-        fields = "|".join("_".join(each) for each in spellings)
-        return _has(self._git, self.commit, rf"--(?:{flags})(?![\w-])|(?<![\w-])(?:{fields})(?![\w-])")
+        # A plain word is in any program, so it counts only where it is declared as a field or a parameter.
+        fields = "|".join("_".join(each) + ("" if each[1:] else r"(?=: \w+.*=|=\w*[,)])") for each in spellings)
+        return _matching(self._git, self.commit, rf"--(?:{flags})(?![\w-])|(?<![\w-])(?:{fields})(?![\w-])")
 
     def link(self, path: str, line: int | None = None, end: int | None = None) -> str | None:
         """A permanent address. GitHub marks lines of a page only where it is shown as plain text."""
@@ -148,9 +168,10 @@ class Snapshot(Tree):
         return address
 
 
-@lru_cache(maxsize=4096)
-def _has(git: Git, commit: str, pattern: str) -> bool:
-    return bool(git.read(*_GREP, "-l", "-P", "-e", pattern, commit, "--", *_PROSE, limit=1))
+@lru_cache(maxsize=1024)
+def _matching(git: Git, commit: str, pattern: str) -> tuple[str, ...]:
+    listed = git.text(*_GREP, "-l", "-P", "-e", pattern, commit, "--", *_PROSE, limit=2**14)
+    return tuple(path.removeprefix(f"{commit}:") for path in listed.split("\0")[:-1])
 
 
 def _shared_ending(one: list[str], other: list[str]) -> int:
