@@ -1,63 +1,31 @@
-"""Fits the cause model, and scores each tracker with weights that were fitted without it."""
+"""Scores the diagnosis on labelled reports. Nothing in it is fitted, so there is nothing to write."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import knowledge
 from benchmarks.quality import samples
-from benchmarks.quality.fitting import Row, fit
-from bot.triage.reply import render_reply
-from knowledge import Catalogue, Diagnosis
-from knowledge.diagnosis.score import Weights, score
-from knowledge.diagnosis.select import select
+from knowledge import Catalogue, Diagnosis, diagnose, read_report
+from knowledge.catalogue.steps import STEPS_SHOWN
 
-WEIGHTS = Path(knowledge.__file__).parent / "data" / "cause_weights.json"
-Judged = Sequence[tuple[Row, Diagnosis]]
+Judged = Sequence[tuple[samples.Sample, Diagnosis]]
 
 
 def run(threads: Path, *, write: bool, keep: Path | None) -> None:
-    catalogue = Catalogue.builtin()
-    rows = [Row.of(one, catalogue) for one in (*samples.real(threads), *samples.retold())]
-    print_scores(cross_validate(rows))
-    if write:
-        store(fit(rows))
-
-
-def cross_validate(rows: Sequence[Row]) -> Judged:
-    judged = []
-    for tracker in sorted({row.sample.tracker for row in rows}):
-        weights = fit([row for row in rows if row.sample.tracker != tracker])
-        judged += [(row, judge(row, weights)) for row in rows if row.sample.tracker == tracker]
-    return judged
-
-
-def judge(row: Row, weights: Weights) -> Diagnosis:
-    return select(row.scene, row.evidence, score(row.scene, row.evidence, weights), None)
-
-
-def store(weights: Weights) -> None:
-    """One feature a line, so that a refit can be read as a difference."""
-    tables = {
-        name: ",\n".join(json.dumps({key: value}, ensure_ascii=False)[1:-1] for key, value in table.items())
-        for name, table in weights.model_dump().items()
-    }
-    WEIGHTS.write_text(
-        "{" + ",\n".join(f'"{name}": {{\n{lines}\n}}' for name, lines in tables.items()) + "}\n", "utf-8"
-    )
+    labelled = (*samples.real(threads), *samples.retold())
+    print_scores([(one, diagnose(read_report(one.title, one.body, project=one.project))) for one in labelled])
 
 
 def print_scores(judged: Judged) -> None:
-    for heading, unread in (("Unread trackers", True), ("Trackers that the signs were written from", False)):
-        group = [pair for pair in judged if (pair[0].sample.tracker in samples.UNREAD_TRACKERS) == unread]
-        inbox = [pair for pair in group if pair[0].sample.kind == "inbox"]
+    for heading, unread in (("Set aside", True), ("Trackers that the signs were written from", False)):
+        group = [pair for pair in judged if pair[0].set_aside == unread]
+        inbox = [pair for pair in group if pair[0].kind == "inbox"]
         print(heading)
         _print(f"inbox, {len(inbox)} threads", _inbox(inbox))
         for kind, platform in ((kind, platform) for kind in ("solved", "retold") for platform in ("nvidia", "amd")):
-            own = [(row, got) for row, got in group if (row.sample.kind, row.sample.platform) == (kind, platform)]
-            _print(f"{kind}, {platform}", _known_cause([pair for pair in own if pair[0].sample.failure]))
+            own = [(sample, got) for sample, got in group if (sample.kind, sample.platform) == (kind, platform)]
+            _print(f"{kind}, {platform}", _known_cause([pair for pair in own if pair[0].failure]))
     _print("The first cause is fair, by its probability", _calibration(judged))
 
 
@@ -67,54 +35,61 @@ def _print(heading: str, hits: dict[str, list[bool]]) -> None:
         print(f"  {heading}: {'; '.join(shares)}")
 
 
-def _remedied(row: Row, got: Diagnosis) -> Iterable[bool]:
-    if row.sample.fix_pattern:
-        reply = "" if got.silence else render_reply(row.scene.report, got).partition("<details")[0]
-        yield bool(re.search(row.sample.fix_pattern, reply, re.IGNORECASE))
+def _remedied(sample: samples.Sample, got: Diagnosis) -> Iterable[bool]:
+    if sample.fix_pattern:
+        steps = (*(step for cause in got.shown for step in cause.steps[:STEPS_SHOWN]), *got.next_steps, *got.questions)
+        reply = "" if got.silence else " ".join(f"{step.text} {step.command or ''}" for step in steps)
+        yield bool(re.search(sample.fix_pattern, reply, re.IGNORECASE))
 
 
-def _can_be_mended(row: Row) -> bool:
-    fix = Catalogue.builtin().get(row.sample.causes[0]) if row.sample.causes else None
-    return row.sample.sure and fix is not None and not fix.for_maintainers
+def _can_be_mended(sample: samples.Sample) -> bool:
+    fix = Catalogue.builtin().get(sample.causes[0]) if sample.causes else None
+    return sample.sure and fix is not None and not fix.for_maintainers
 
 
 def _inbox(judged: Judged) -> dict[str, list[bool]]:
     hits = defaultdict(list)
-    for row, got in judged:
-        fair, named = row.sample.causes, [cause.id for cause in got.shown]
+    for sample, got in judged:
+        fair, named = sample.causes, [cause.id for cause in got.shown]
+        posted = bool(got.proof and not got.objection)
         if not got.silence:
-            hits["replies to a real failure"].append(row.sample.failure)
+            hits["replies to a real failure"].append(sample.failure)
+        if posted:
+            hits["posts go to a real failure"].append(sample.failure)
+        if posted and named:
+            hits["posted causes are fair"].append(set(named) <= set(fair))
         if named:
             hits["names only fair causes"].append(set(named) <= set(fair))
         if named and got.shown[0].confidence == "likely":
             hits["likely is fair"].append(named[0] in fair)
-        if _can_be_mended(row):
+        if _can_be_mended(sample):
             hits["finds sure causes"].append(bool(named) and named[0] in fair)
-        for holds in _remedied(row, got):
+            hits["posts sure causes"].append(posted and bool(named) and named[0] in fair)
+        for holds in _remedied(sample, got):
             hits["holds the remedy"].append(holds)
     return dict(sorted(hits.items()))
 
 
 def _known_cause(judged: Judged) -> dict[str, list[bool]]:
     hits = defaultdict(list)
-    for row, got in judged:
-        cause, ids = row.sample.causes[0], [cause.id for cause in got.causes]
-        if row.sample.sure:
+    for sample, got in judged:
+        cause, ids = sample.causes[0], [cause.id for cause in got.causes]
+        if sample.sure:
             hits["top-1"].append(cause in ids[:1])
             hits["top-3"].append(cause in ids)
-        if _can_be_mended(row):
+        if _can_be_mended(sample):
             hits["set-up top-1"].append(cause in ids[:1])
             hits["replies"].append(not got.silence)
         if got.shown and got.shown[0].confidence == "likely":
             hits["likely is right"].append(cause == ids[0])
-        for holds in _remedied(row, got):
+        for holds in _remedied(sample, got):
             hits["holds the remedy"].append(holds)
     return dict(sorted(hits.items()))
 
 
 def _calibration(judged: Judged) -> dict[str, list[bool]]:
     hits = defaultdict(list)
-    for row, got in judged:
+    for sample, got in judged:
         if got.causes and (fifth := min(4, int(got.causes[0].probability * 5))):
-            hits[f"{fifth / 5:.1f} to {fifth / 5 + 0.2:.1f}:"].append(got.causes[0].id in row.sample.causes)
+            hits[f"{fifth / 5:.1f} to {fifth / 5 + 0.2:.1f}:"].append(got.causes[0].id in sample.causes)
     return dict(sorted(hits.items()))

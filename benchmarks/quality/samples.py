@@ -22,6 +22,7 @@ WHOLE_TRACKERS = (
 )
 # Set aside: write no sign, reader or threshold from these, since the published figures rest on them.
 UNREAD_TRACKERS = ("ikawrakow__ik_llama.cpp", "PyTorchLightning__pytorch-lightning", "ROCm__recent")
+HALF_READ_TRACKERS = ("vllm-project__vllm", "sgl-project__sglang")  # their odd-numbered threads are set aside
 
 # An inbox label is judged from the opening post, and a solved one from what the thread's comments showed.
 Kind = Literal["inbox", "solved", "quiet", "retold"]
@@ -31,7 +32,7 @@ Kind = Literal["inbox", "solved", "quiet", "retold"]
 class Sample:
     name: str
     kind: Kind
-    tracker: str  # what is left out of a fit together
+    tracker: str  # OWNER__REPO, or for a retold report its project's address
     title: str
     body: str
     causes: tuple[str, ...]  # those that are fair to name, likeliest first; none where there is no GPU failure
@@ -39,6 +40,15 @@ class Sample:
     sure: bool = True
     platform: str = "nvidia"
     fix_pattern: str | None = None
+
+    @property
+    def project(self) -> str:
+        """The name of the repository that it was filed in."""
+        return (self.tracker if self.kind == "retold" else self.name.rsplit("/", 2)[0]).rpartition("/")[2]
+
+    @property
+    def set_aside(self) -> bool:
+        return self.tracker in UNREAD_TRACKERS or (self.tracker in HALF_READ_TRACKERS and self.name[-1] in "13579")
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:

@@ -8,10 +8,11 @@ from typing import Annotated, get_args
 
 from pydantic import AfterValidator
 
-from knowledge.catalogue import libraries, traits
+from knowledge.catalogue import libraries, programs, traits
 from knowledge.platforms import facts as machine
 from knowledge.platforms.builds import FRAMEWORKS, numbers
 from knowledge.probe import CheckName, Status
+from knowledge.reading.packages.names import normalised
 
 # Each value is a number, a version, or text from our own tables: never the reporter's words.
 _VERSIONS = (
@@ -26,13 +27,13 @@ _VERSIONS = (
     "jax",
     "project_version",
 )
-_YES = ("container", "cpu_build", "traceback", "regression", "failure", "crash", "server", *traits.SHOWN)
+_YES = ("container", "cpu_build", "traceback", "regression", "failure", "crash", "server", "runs_engine", *traits.SHOWN)
 FACTS: dict[str, tuple[str, ...]] = {  # with the values that each can have, where those are few
     **dict.fromkeys((*_VERSIONS, "gpu_count", "ranks", "gpu_memory", "memory_finding", "fitting_length", "error"), ()),
     **dict.fromkeys(_YES, ("yes",)),
     "os": ("linux", "windows", "wsl", "macos"),
     "framework": tuple(FRAMEWORKS),
-    "program": traits.programs(),
+    **dict.fromkeys(("program", "engine"), programs.names()),
     "reproducer": ("code", "command", "link"),
     "memory": ("too-big", "held", "fragmented", "full", "low"),
     **machine.NAMES,
@@ -91,7 +92,8 @@ def hold(conditions: Iterable[str], facts: Mapping[str, str]) -> bool:
         match = CONDITION.fullmatch(condition)
         assert match, "conditions are checked when their file is read"
         negated, name, member, comparison, wanted = match.groups("")
-        if _compare(facts.get((name + member).lower()), comparison, wanted) == bool(negated):
+        fact = f"package.{normalised(member[1:])}" if name == "package" else (name + member).lower()
+        if _compare(facts.get(fact), comparison, wanted) == bool(negated):
             return False
     return True
 

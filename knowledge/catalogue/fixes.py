@@ -57,7 +57,7 @@ def _known_platform(name: str) -> str:
 class Sign(Strict):
     """Something a report shows. Every key that is given must match."""
 
-    id: str | None = Field(None, pattern=f"^{NAME}$", max_length=80)  # its fitted weight is stored under this
+    id: str | None = Field(None, pattern=f"^{NAME}$", max_length=80)  # names it where a diagnosis is explained
     printed_by: str | None = None  # the package whose messages `says` quotes
     errors: tuple[Annotated[str, AfterValidator(_known_error)], ...] = ()  # any of these codes
     says: Phrases = ()  # any of these phrases
@@ -69,6 +69,9 @@ class Sign(Strict):
     when: tuple[Condition, ...] = ()
     weight: int = Field(ge=-10, le=10)
     reason: Template | None = None
+    # Why it leaves no doubt: its message has one cause, or the tables or the memory figures explain the error.
+    proves: Literal["message", "tables", "memory"] | None = None
+    turns_on: tuple[Topic, ...] = ()  # facts that decide what this failure means, so that asking for them is no guess
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -205,7 +208,10 @@ def read_fix(filename: str, text: str) -> Fix:
 @dataclass(frozen=True)
 class Catalogue:
     fixes: tuple[Fix, ...]
-    own: frozenset[str] = frozenset()  # the names of a project's own, which have no fitted weights
+    own: frozenset[str] = frozenset()  # the names of a project's own
+
+    def __hash__(self) -> int:
+        return hash(self.own)  # cheap, and enough to tell most catalogues apart
 
     @staticmethod
     @cache

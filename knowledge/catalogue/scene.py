@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from knowledge.catalogue import memory
 from knowledge.catalogue.libraries import library_facts
 from knowledge.catalogue.passages import Passages
+from knowledge.catalogue.programs import program_facts
 from knowledge.catalogue.traits import trait_facts
 from knowledge.platforms.builds import dotted
 from knowledge.platforms.compatibility import Finding
@@ -24,7 +25,7 @@ VERSIONED: tuple[EnvironmentKey, ...] = (
     "jax",
     "rocm",
 )
-NAMED: tuple[DetailKey, ...] = ("package", "variable", "flag", "probe")
+NAMED: tuple[DetailKey, ...] = ("variable", "flag", "probe")
 MACHINE = frozenset({"gpu", "gpu_count", "driver", "driver_cuda", "os", "platform", "cuda", "cudnn", "python"})
 PARALLEL = re.compile(
     r"(?:(?:tensor|pipeline|data).parallel.size|\b[tpd]p.size|-[tpd]p|nproc.per.node|nnodes|world.size|\bnranks)"
@@ -35,6 +36,8 @@ BROKEN = frozenset({"failed", "crashed", "timeout"})
 
 @dataclass(frozen=True)
 class Scene:
+    """All that is known of a failure before any cause is weighed: the report, and the facts that follow from it."""
+
     report: Report
     passages: Passages
     errors: dict[str, Error]  # the current ones, by canonical code
@@ -45,7 +48,7 @@ class Scene:
     def of(cls, report: Report) -> "Scene":
         passages = Passages.of(report)
         errors = {canonical(error.code): error for error in report.errors if passages.shows(error)}
-        facts = _stated(report) | trait_facts(report, passages)
+        facts = _stated(report) | trait_facts(report, passages) | program_facts(report, passages)
         derived, findings = machine_facts(report, facts)
         facts |= derived
         facts |= library_facts(passages.whole, facts)
@@ -82,6 +85,7 @@ def _stated(report: Report) -> dict[str, str]:
     facts: dict[str, str | None] = {key: dotted(report.first(key)) for key in VERSIONED}
     facts |= {f"{key}.{f.kind}".lower(): f.value for key in NAMED for f in reversed(report.details.get(key, ()))}
     facts = {name.replace(".--", ".").replace(".-", "."): value for name, value in facts.items()}
+    facts |= {f"package.{name}": fact.value for name, fact in report.packages.items()}
     # A check that ran for several frameworks counts by its worst outcome.
     facts |= {f"probe.{f.kind}": f.value for f in report.details.get("probe", ()) if f.value in BROKEN}
     facts["os"] = report.first("os")

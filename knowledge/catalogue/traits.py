@@ -5,12 +5,12 @@ from functools import cache
 from typing import Any
 
 from knowledge.catalogue.passages import Passages
-from knowledge.catalogue.phrases import Text, Texts
+from knowledge.catalogue.phrases import Text
 from knowledge.platforms.builds import FRAMEWORKS
 from knowledge.report import Report
 from knowledge.tables import read_data
 
-SHOWN = ("gpu_works", "building", "own_code")
+SHOWN = ("gpu_works", "building", "own_code", "loading")
 
 
 @cache
@@ -22,26 +22,17 @@ def software() -> tuple[str, ...]:
     return tuple(_traits()["uses"])
 
 
-def programs() -> tuple[str, ...]:
-    return tuple(_traits()["programs"]["order"])
-
-
 def trait_facts(report: Report, passages: Passages) -> dict[str, str]:
     traits, whole = _traits(), passages.whole
     versioned = {str(key) for key in report.environment}
     used = [name for name, phrases in traits["uses"].items() if name in versioned or whole.find(phrases)]
     facts = {f"uses.{name}": "yes" for name in used}
     frame = Text([report.crash.frame] if report.crash and report.crash.frame else [])
-    places = {"logs": passages.logs, "told": passages.prose, "frame": frame}
+    calls = Text(f"in {one.function}()" for one in report.frames)
+    places = {"logs": passages.logs, "told": passages.prose, "title": passages.title, "frame": frame, "calls": calls}
     for name in SHOWN:
         if any(places[place].find(phrases) for place, phrases in traits[name].items()):
             facts[name] = "yes"
-    running = Texts(passages.logs, passages.prose, passages.code)
-    listed = [name for name in programs() if name in used]
-    if program := next((name for name in listed if running.find(traits["uses"][name])), next(iter(listed), None)):
-        facts["program"] = program
-        if program in traits["programs"]["servers"]:
-            facts["server"] = "yes"
 
     def standing(name: str) -> tuple[bool, bool, int]:
         has_frame = passages.logs.find([f"-packages{{/|\\}}{name}{{/|\\}}"])

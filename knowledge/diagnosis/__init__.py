@@ -1,13 +1,13 @@
-"""From a report to its cause: match its signs, score the causes, select what to say, and fit the advice."""
+"""From a report to its cause: match its signs, score the causes, fit the advice, and see what is proved."""
 
 from collections.abc import Mapping
 
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.catalogue.scene import Scene
+from knowledge.diagnosis.conclude import conclude
 from knowledge.diagnosis.match import match
 from knowledge.diagnosis.results import Diagnosis, Outcome
-from knowledge.diagnosis.score import Weights, score
-from knowledge.diagnosis.select import select
+from knowledge.diagnosis.score import score
 from knowledge.report import Report
 
 __all__ = ["diagnose"]
@@ -21,6 +21,6 @@ def diagnose(
     verdicts: Mapping[str, Outcome] | None = None,
 ) -> Diagnosis:
     """Rank the causes of a report. `verdicts` are the results of probes on a runner, by cause id."""
-    scene = Scene.of(report)
-    evidence = match(scene, catalogue or Catalogue.builtin(), verdicts or {})
-    return select(scene, evidence, score(scene, evidence, Weights.fitted()), environment_command)
+    scene, catalogue = Scene.of(report), catalogue or Catalogue.builtin()
+    evidence = match(scene, catalogue, verdicts or {})
+    return conclude(scene, evidence, score(scene, evidence, catalogue), environment_command)

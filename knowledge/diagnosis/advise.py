@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.catalogue.conditions import hold
+from knowledge.catalogue.conditions import PLACEHOLDER, hold
 from knowledge.catalogue.fixes import Fix, Remedy
 from knowledge.catalogue.scene import Scene
 from knowledge.catalogue.steps import Step
@@ -12,26 +12,48 @@ from knowledge.catalogue.vague import vague
 # A command that only sets variables or flags, and each of them with its value.
 _SETTINGS = re.compile(r"(?:export|--)[\w .:=,-]+")
 _SETTING = re.compile(r"[A-Z]\w+=\S+|--[\w-]+(?: (?!--)\S+)?")
-
-
-def fitted_steps(fix: Fix, scene: Scene) -> tuple[Step, ...]:
-    """The steps that suit the reporter's system and software, less those already tried."""
-    return tuple(step for _, step in fitted_remedies(fix, scene))
+_NAME = re.compile(r"(?<=--)[a-z][\w-]{5,}|\b[A-Z]+_[A-Z_]+\b")  # of a flag or a variable
+_HINT = re.compile(r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}")
+_PIP = re.compile(r'pip install "?([a-z][\w-]*)[^\n]*? --index-url https://pypi\.org/simple')
 
 
 def fitted_remedies(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
+    """The steps that suit the reporter's system and software, less those that the report holds already."""
+    return [(remedy, step) for remedy, step in _suitable(fix, scene) if not _is_known(remedy, step, scene)]
+
+
+def best_step_is_news(fix: Fix, scene: Scene) -> bool:
+    """Whether the first step that suits is one that the reporter has neither taken nor been told by the error."""
+    return any(not _is_known(remedy, step, scene) for remedy, step in _suitable(fix, scene)[:1])
+
+
+def is_stock(fix: Fix, scene: Scene) -> bool:
+    """Whether nothing is left but the fallback that any report would get."""
+    return all(
+        remedy.fallback and not (remedy.when or remedy.says) and step.text == remedy.text
+        for remedy, step in fitted_remedies(fix, scene)
+    )
+
+
+def _suitable(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
     steps: list[tuple[Remedy, Step]] = []
     whole, loose = scene.passages.whole, fix.format == 1
     for remedy in fix.steps:
         applies = hold(remedy.when, scene.facts) and (not remedy.says or whole.find(remedy.says, loose=loose))
         needed = not (remedy.fallback and steps) and not whole.find(remedy.tried, loose=loose)
-        if applies and needed and not _is_set(remedy.command or "", scene) and (step := remedy.fitted(scene.facts)):
+        if applies and needed and (step := remedy.fitted(scene.facts)):
             steps.append((remedy, step))
     return steps
 
 
+def _is_known(remedy: Remedy, step: Step, scene: Scene) -> bool:
+    command = step.command or ""
+    worked_out = PLACEHOLDER.search(f"{remedy.text} {remedy.command}")  # then it says more than the error's hint
+    return _is_set(command, scene) or _is_installed(command, scene) or (not worked_out and _is_hinted(step, scene))
+
+
 def _is_set(command: str, scene: Scene) -> bool:
-    """Whether the reporter already has all that a command sets. A log that recommends a setting does not count."""
+    """Whether the reporter already has all that a command sets."""
     if not _SETTINGS.fullmatch(command):
         return False
     passages = scene.passages
@@ -39,6 +61,21 @@ def _is_set(command: str, scene: Scene) -> bool:
     spellings = ([setting, setting.replace(" ", "=")] for setting in _SETTING.findall(command))
     found = [any(text.find(phrases) for text in texts) for phrases in spellings]
     return bool(found) and all(found)
+
+
+def _is_installed(command: str, scene: Scene) -> bool:
+    """Whether a command only installs a package, and the reporter or the error has said to install that one."""
+    if not (install := _PIP.fullmatch(command)):
+        return False
+    name = install[1]
+    return bool(scene.passages.whole.find([f"{{install|installed|installing}} {name}", f"{name} is {{already |}}installed"]))
+
+
+def _is_hinted(step: Step, scene: Scene) -> bool:
+    """Whether the log itself advises every flag and variable that a step names."""
+    names = _NAME.findall(step.command if step.command and _SETTINGS.fullmatch(step.command) else step.text)
+    hints = " ".join(_HINT.findall(scene.passages.logs.folded)).replace("_", "-") if names else ""
+    return bool(names) and all(name.lower().replace("_", "-") in hints for name in names)
 
 
 def logging_steps(scene: Scene) -> Iterator[Step]:

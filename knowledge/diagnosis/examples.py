@@ -43,4 +43,4 @@ def _fault(fix: Fix, example: Example, catalogue: Catalogue) -> str | None:
 
 
 def _is_suspected(fix: Fix, report: Report, catalogue: Catalogue) -> bool:
-    return any(one.fix.name == fix.name and one.symptoms for one in match(Scene.of(report), catalogue, {}).suspects)
+    return any(one.fix.name == fix.name and one.symptoms for one in match(Scene.of(report), catalogue, {}).candidates)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from knowledge.catalogue.conditions import fill, hold
-from knowledge.catalogue.fixes import Catalogue, Fix, Sign
+from knowledge.catalogue.fixes import Catalogue, Fix, Sign, Topic
 from knowledge.catalogue.phrases import Phrases, Text, Texts
 from knowledge.catalogue.scene import BROKEN, Scene
-from knowledge.diagnosis.results import Fired, Outcome
+from knowledge.diagnosis.results import Fired, Outcome, Proof
 
 MOST_SUPPORT = 5  # however many clues pile up, they cannot lift a vague error above a message that names its cause
 NAMES_ITS_CAUSE = 8  # the weight of such a message
@@ -26,14 +26,16 @@ class Hit:
     code: str | None = None
     described: bool = False  # in the reporter's words alone, with no message to show for it
     probed: bool = False  # it rests on the output of the probe
+    proves: Proof | None = None
+    turns_on: tuple[Topic, ...] = ()
 
     def fired(self, fix: Fix) -> Fired:
         return Fired(fix=fix.name, sign=self.sign, weight=self.weight, line=self.line)
 
 
 @dataclass(frozen=True)
-class Suspect:
-    """A cause, by the fix of it that suits the report best."""
+class Candidate:
+    """A cause that the report does not refute, with the fix of it that suits best and the signs that match."""
 
     fix: Fix
     symptoms: tuple[Hit, ...] = ()  # heaviest first
@@ -57,30 +59,29 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Evidence:
-    suspects: tuple[Suspect, ...]  # one for each cause that the platform can have and nothing refutes
+    candidates: tuple[Candidate, ...]  # one for each cause that the platform can have and nothing refutes
     refuted: tuple[tuple[Fix, Hit], ...]
 
 
 def match(scene: Scene, catalogue: Catalogue, verdicts: Mapping[str, Outcome]) -> Evidence:
-    by_cause: dict[str, list[Suspect]] = {}
+    by_cause: dict[str, list[Candidate]] = {}
     refuted: list[tuple[Fix, Hit]] = []
     for fix in catalogue.fixes:
         verdict = verdicts.get(fix.cause)
         if not (fix.suits(scene.facts.get("platform")) or verdict == "confirmed"):
             continue
-        suspect = _suspect(fix, scene, own=fix.name in catalogue.own, confirmed=verdict == "confirmed")
-        # Without a symptom only a general fix can stand for its cause, and a project's has no weights to do so.
-        if not (suspect.symptoms or (_is_general(fix) and (suspect.confirmed or not suspect.own))):
+        candidate = _candidate(fix, scene, own=fix.name in catalogue.own, confirmed=verdict == "confirmed")
+        if not (candidate.symptoms or _is_general(fix)):  # without a symptom only a general fix stands for its cause
             continue
         if verdict == "refuted":
             against: Hit | None = Hit("runner", 0, f"A probe on a GPU runner ruled out that {fix.summary}.")
         else:
-            against = None if suspect.confirmed else next(hits(fix, "refutations", scene), None)
+            against = None if candidate.confirmed else next(hits(fix, "refutations", scene), None)
         if not against:
-            by_cause.setdefault(fix.cause, []).append(suspect)
-        elif suspect.symptoms:
+            by_cause.setdefault(fix.cause, []).append(candidate)
+        elif candidate.symptoms:
             refuted.append((fix, against))
-    return Evidence(tuple(max(suspects, key=_standing) for suspects in by_cause.values()), tuple(refuted))
+    return Evidence(tuple(max(candidates, key=_standing) for candidates in by_cause.values()), tuple(refuted))
 
 
 def _is_general(fix: Fix) -> bool:
@@ -88,25 +89,25 @@ def _is_general(fix: Fix) -> bool:
     return fix.name in (fix.cause, *(f"{platform}-{fix.cause}" for platform in fix.platforms))
 
 
-def _standing(suspect: Suspect) -> tuple[bool, bool, int, bool]:
+def _standing(candidate: Candidate) -> tuple[bool, bool, int, bool]:
     """A project knows its own remedy best, and a narrow fix wins a tie with the general one."""
-    return bool(suspect.symptoms), suspect.own and suspect.written > 0, suspect.written, not _is_general(suspect.fix)
+    return bool(candidate.symptoms), candidate.own and candidate.written > 0, candidate.written, not _is_general(candidate.fix)
 
 
-def _suspect(fix: Fix, scene: Scene, *, own: bool, confirmed: bool) -> Suspect:
+def _candidate(fix: Fix, scene: Scene, *, own: bool, confirmed: bool) -> Candidate:
     symptoms = tuple(sorted(hits(fix, "symptoms", scene), key=lambda hit: -hit.weight))
-    suspect = Suspect(fix, symptoms, own=own, confirmed=confirmed)
+    candidate = Candidate(fix, symptoms, own=own, confirmed=confirmed)
     if not (symptoms or fix.for_maintainers):  # a project's bug often has clues and no typical error
-        return suspect
-    return replace(suspect, clues=(*hits(fix, "clues", scene), *_probe_clue(suspect, scene)))
+        return candidate
+    return replace(candidate, clues=(*hits(fix, "clues", scene), *_probe_clue(candidate, scene)))
 
 
-def _probe_clue(suspect: Suspect, scene: Scene) -> Iterator[Hit]:
+def _probe_clue(candidate: Candidate, scene: Scene) -> Iterator[Hit]:
     """The result of the probe that the reporter ran."""
-    outcomes = {check: scene.facts.get(f"probe.{check}") for check in suspect.fix.checks}
+    outcomes = {check: scene.facts.get(f"probe.{check}") for check in candidate.fix.checks}
     if failed := [check for check, outcome in outcomes.items() if outcome in BROKEN]:
         yield Hit("probe-failed", PROBE_FAILED, f"The probe's `{failed[0]}` check failed on your machine.")
-    elif set(outcomes.values()) == {"passed"} and suspect.written < NAMES_ITS_CAUSE:
+    elif set(outcomes.values()) == {"passed"} and candidate.written < NAMES_ITS_CAUSE:
         yield Hit("probe-passed", PROBE_PASSED)
 
 
@@ -129,6 +130,8 @@ def hits(fix: Fix, kind: str, scene: Scene) -> Iterator[Hit]:
             code=code,
             described=bool(sign.tells or sign.title) and not (sign.errors or sign.says),
             probed=any(condition.startswith("probe.") for condition in sign.when),
+            proves=sign.proves,
+            turns_on=sign.turns_on,
         )
 
 

@@ -50,7 +50,7 @@ def _settled(topic: Topic, scene: Scene) -> bool:
         case "gpu" | "gfx":
             return "gpu" in stated or "gfx" in stated or "sm" in facts
         case "driver":
-            return any(key in stated for key in ("driver", "driver_cuda", "rocm")) or "package.display_driver" in facts
+            return any(key in stated for key in ("driver", "driver_cuda", "rocm")) or "package.display-driver" in facts
         case "cuda" | "rocm":
             return "cuda" in stated or "rocm" in stated or "build_rocm" in facts
         case "cudnn" if facts.get("framework") == "torch" or "cudnn" not in scene.passages.live.folded:

@@ -1,4 +1,4 @@
-"""How much a report reads like each built-in fix, which ranks a cause that is told in words no sign knows.
+"""How much a report reads like each fix, which ranks a cause that is told in words no sign knows.
 
 It is the cosine between TF-IDF vectors. A fix's text is all that its file says of the failure.
 """
@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 
 from knowledge.catalogue.fixes import Catalogue, Fix
@@ -28,18 +28,19 @@ class _Index:
     fixes: dict[str, list[tuple[int, float]]]  # by term, each fix's place in the catalogue and its share
 
 
-def resemblances(scene: Scene) -> dict[str, float]:
+def resemblances(scene: Scene, catalogue: Catalogue) -> dict[str, float]:
     """By cause, from 0 to 1, for its closest fix that suits the platform."""
     closest: dict[str, float] = {}
-    for fix, cosine in zip(Catalogue.builtin().fixes, fix_resemblances(scene), strict=True):
+    for fix, cosine in zip(catalogue.fixes, fix_resemblances(scene, catalogue), strict=True):
         if fix.suits(scene.facts.get("platform")) and cosine > closest.get(fix.cause, 0):
             closest[fix.cause] = cosine
     return closest
 
 
-def fix_resemblances(scene: Scene) -> list[float]:
-    """For each built-in fix, in the catalogue's order."""
-    passages, index, fixes = scene.passages, _index(), Catalogue.builtin().fixes
+def fix_resemblances(scene: Scene, catalogue: Catalogue | None = None) -> list[float]:
+    """For each fix, in the catalogue's order. By default those are the built-in ones."""
+    catalogue = catalogue or Catalogue.builtin()
+    passages, index, fixes = scene.passages, _index(catalogue), catalogue.fixes
     stressed = (passages.title.folded[:300], *scene.failing_lines)
     terms = _terms(*stressed, *stressed, passages.opening.folded[:_OPENING_CHARS], passages.logs.folded[-_LOG_CHARS:])
     cosines = [0.0] * len(fixes)
@@ -49,9 +50,9 @@ def fix_resemblances(scene: Scene) -> list[float]:
     return cosines
 
 
-@cache
-def _index() -> _Index:
-    texts = [_terms(*_texts(fix)) for fix in Catalogue.builtin().fixes]
+@lru_cache(maxsize=16)
+def _index(catalogue: Catalogue) -> _Index:
+    texts = [_terms(*_texts(fix)) for fix in catalogue.fixes]
     counts = Counter(term for terms in texts for term in terms)
     weights = {term: math.log((len(texts) + 1) / (count + 0.5)) for term, count in counts.items()}
     fixes = defaultdict(list)

@@ -1,66 +1,52 @@
-"""One multinomial logistic model gives each cause, and "no GPU failure", its probability.
+"""Gives each cause points from the weights in its fix file, and turns the points into probabilities.
 
-`benchmarks/quality/causes.py` fits the weights.
+Nothing is fitted, so a fix scores the same wherever its file lies, and a sign can be added or renamed freely.
 """
 
 import math
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
-from knowledge.base import Frozen
+from knowledge.catalogue.fixes import Catalogue
 from knowledge.catalogue.scene import Scene
-from knowledge.diagnosis import features
-from knowledge.diagnosis.match import Evidence, Suspect
+from knowledge.catalogue.vague import vague
+from knowledge.diagnosis.match import Candidate, Evidence
+from knowledge.diagnosis.place import Place, place_of
+from knowledge.diagnosis.resemblance import resemblances
 
-NO_FAILURE = "none"
-UNSIGNED = -3.0  # every cause's log-odds against no failure, before any sign or fitted weight
-CONFIRMED = 30.0  # outweighs any sum of signs
-# A project's own fix has no fitted weights. Each written point multiplies its odds by e to this power...
-OWN_SLOPE = 0.6
-OWN_EVEN = 3.5  # ...and at this many points it is as likely as the likeliest outcome that has less written for it.
-
-
-class Weights(Frozen):
-    signs: dict[str, float] = features.PRIORS  # by feature of a suspect
-    wording: dict[str, dict[str, float]] = {}  # by feature of a report, then by cause
-
-    @staticmethod
-    @cache
-    def fitted() -> "Weights":
-        return Weights.model_validate_json((files("knowledge") / "data" / "cause_weights.json").read_bytes())
+SLOPE = 0.6  # each point multiplies a cause's odds by e to this power
+NO_FAILURE = 3.5  # the points of "no GPU failure", so that a symptom of weight 4 is a little better than even
+UNSIGNED = -7.0  # of a cause that shows no symptom
+UNEXPLAINED = 1.0  # more for a fault of the maintainers', which is what most failures without a symptom are
+BY_PLACE = {Place.FAILURE: 1.0, Place.TOLD: 0.0, Place.ASIDE: -3.0}
+FOLLOWS_ANOTHER = -2.0  # its error is one that any earlier failure brings about, and there is such a failure
+RESEMBLES = 2.0  # for the cause whose fixes read most like the report
+CONFIRMED = 50.0  # by a probe on a runner, which outweighs any sum of signs
 
 
 @dataclass(frozen=True)
 class Chances:
-    suspects: tuple[tuple[Suspect, float], ...]  # likeliest first
+    candidates: tuple[tuple[Candidate, float], ...]  # likeliest first
     no_failure: float
 
 
-def score(scene: Scene, evidence: Evidence, weights: Weights) -> Chances:
-    odds = {suspect.fix.cause: UNSIGNED for suspect in evidence.suspects} | {NO_FAILURE: 0.0}
-    for name, value in features.of_report(scene).items():
-        for cause, weight in weights.wording.get(name, {}).items():
-            if cause in odds:
-                odds[cause] += weight * value
-    for cause, shown in features.of_suspects(evidence.suspects, scene).items():
-        odds[cause] += sum(weights.signs.get(name, 0) * value for name, value in shown.items())
-    odds |= _own_odds(odds, evidence)
-    odds |= {suspect.fix.cause: max(odds.values()) + CONFIRMED for suspect in evidence.suspects if suspect.confirmed}
-    top = max(odds.values())
-    total = sum(math.exp(value - top) for value in odds.values())
-    chance = {cause: math.exp(value - top) / total for cause, value in odds.items()}
-    ranked = sorted(evidence.suspects, key=lambda suspect: -odds[suspect.fix.cause])
-    return Chances(tuple((suspect, chance[suspect.fix.cause]) for suspect in ranked), chance[NO_FAILURE])
+def score(scene: Scene, evidence: Evidence, catalogue: Catalogue) -> Chances:
+    cosines = resemblances(scene, catalogue)
+    closest = max((cosines.get(one.fix.cause, 0) for one in evidence.candidates), default=0) or 1
+    odds = [
+        math.exp(SLOPE * (_points(one, scene) + RESEMBLES * (cosines.get(one.fix.cause, 0) / closest) ** 2))
+        for one in evidence.candidates
+    ]
+    total = sum(odds) + (no_failure := math.exp(SLOPE * NO_FAILURE))
+    ranked = sorted(zip(evidence.candidates, odds, strict=True), key=lambda pair: -pair[1])
+    return Chances(tuple((one, value / total) for one, value in ranked), no_failure / total)
 
 
-def _own_odds(odds: dict[str, float], evidence: Evidence) -> dict[str, float]:
-    """A project's fixes, placed by their written weights against the fitted outcomes. They win a tie."""
-    fitted = [(odds[one.fix.cause], max(OWN_EVEN, one.written - 1)) for one in evidence.suspects if not one.own]
-    fitted.append((odds[NO_FAILURE], OWN_EVEN))
-    placed = {}
-    for suspect in (one for one in evidence.suspects if one.own):
-        beaten = [(value, points) for value, points in fitted if points <= max(OWN_EVEN, suspect.written - 1)]
-        terms = [value + OWN_SLOPE * (suspect.written - points) for value, points in beaten]
-        placed[suspect.fix.cause] = max(terms) + math.log(sum(math.exp(term - max(terms)) for term in terms))
-    return placed
+def _points(candidate: Candidate, scene: Scene) -> float:
+    if candidate.confirmed:
+        return CONFIRMED
+    if not candidate.symptoms:
+        return UNSIGNED + candidate.support + candidate.doubt + UNEXPLAINED * candidate.fix.for_maintainers
+    first, follow_on = candidate.symptoms[0], vague().follow_on
+    follows = first.code in follow_on and not follow_on.issuperset(scene.errors)
+    place = min(place_of(hit, scene) for hit in candidate.symptoms if hit.weight == first.weight)
+    return candidate.written + BY_PLACE[place] + FOLLOWS_ANOTHER * follows

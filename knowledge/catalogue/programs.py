@@ -1,0 +1,65 @@
+"""Which program ran, from `data/programs.toml`. The repository, the traceback and a command show it; a mention does not."""
+
+import tomllib
+from functools import cache
+
+from knowledge.base import Strict
+from knowledge.catalogue.passages import Passages
+from knowledge.catalogue.phrases import Texts
+from knowledge.report import Frame, Report
+from knowledge.tables import read_data
+
+
+class _Program(Strict):
+    name: str
+    server: bool = False
+    folders: frozenset[str]
+    launched: tuple[str, ...]
+    called: tuple[str, ...] = ()
+    printed: tuple[str, ...]
+
+    def holds(self, frame: Frame) -> bool:
+        """An environment is often named after a program, so only the path below its packages counts."""
+        return not self.folders.isdisjoint(frame.file.lower().rpartition("-packages/")[2].split("/")[:-1])
+
+
+@cache
+def _programs() -> tuple[_Program, ...]:
+    return tuple(_Program(name=name, **entry) for name, entry in tomllib.loads(read_data("programs.toml")).items())
+
+
+def names() -> tuple[str, ...]:
+    return tuple(program.name for program in _programs())
+
+
+def program_facts(report: Report, passages: Passages) -> dict[str, str]:
+    """`engine` is the one whose code failed. It is also the `program` unless other code called it.
+
+    With `runs_engine` its settings are the reporter's own, either way, and not those of a project in between.
+    """
+    repository = (report.project or "").lower().rpartition("/")[2]
+    frames = [frame for frame in report.frames if frame.file.endswith(".py") or frame.file.startswith("<ipython")]
+    running = Texts(passages.logs, passages.code, passages.prose)
+    if not (engine := _engine(repository, frames, passages, running)):
+        return {}
+    elsewhere = repository and repository not in engine.folders
+    entered_elsewhere = any(not engine.holds(frame) and "/lib/python" not in frame.file for frame in frames[:1])
+    called = elsewhere or running.find(engine.called) or (entered_elsewhere and not repository)
+    launched = running.find(engine.launched)
+    facts = {
+        "engine": engine.name,
+        "program": (launched or not called) and engine.name,
+        "server": engine.server and "yes",
+        "runs_engine": (launched or not elsewhere) and "yes",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _engine(repository: str, frames: list[Frame], passages: Passages, running: Texts) -> _Program | None:
+    programs = _programs()
+    shown = [one for one in programs if repository in one.folders]
+    shown += [one for frame in frames for one in programs if one.holds(frame)]
+    if shown or frames:  # a traceback that passes through none of them is another program's
+        return next(iter(shown), None)
+    logged = passages.logs if repository else Texts(passages.logs, passages.title)
+    return next((one for one in programs if running.find(one.launched) or logged.find(one.printed)), None)
