@@ -1,4 +1,4 @@
-"""Fits the product's weights from labelled threads, and prints scores with each tracker left out of its own fit.
+"""Prints scores on labelled threads. Where a part has fitted weights, each tracker is left out of its own fit.
 
 python -m benchmarks.quality THREADS [PART...] [--write]
 """

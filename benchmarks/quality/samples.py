@@ -77,16 +77,9 @@ def real(threads: Path) -> Iterator[Sample]:
             yield Sample(url, "inbox", tracker, *texts[url], (), failure=False, sure=False)
 
 
-def retold(folds: int = 3) -> Iterator[Sample]:
-    """They come from some hundred trackers, which are left out a third at a time."""
-    rows = [row for path in sorted((HERE / "reports").glob("*.jsonl")) for row in _rows(path) if "cause" in row]
-    projects = sorted({_project(row) for row in rows})
-    for row in rows:
+def retold() -> Iterator[Sample]:
+    for row in (row for path in sorted((HERE / "reports").glob("*.jsonl")) for row in _rows(path) if "cause" in row):
         causes = (row["cause"],) if row["cause"] else ()
         facts = (bool(causes), row.get("knowable", True), row.get("platform", "nvidia"), row.get("fix_pattern"))
-        fold = f"retold-{projects.index(_project(row)) % folds}"
-        yield Sample(row["id"], "retold", fold, row["title"], row["body"], causes, *facts)
-
-
-def _project(row: dict[str, Any]) -> str:
-    return "/".join(row["source"].split("/")[2:5])
+        project = "/".join(row["source"].split("/")[2:5])
+        yield Sample(row["id"], "retold", project, row["title"], row["body"], causes, *facts)

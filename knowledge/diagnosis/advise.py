@@ -14,7 +14,7 @@ _SETTINGS = re.compile(r"(?:export|--)[\w .:=,-]+")
 _SETTING = re.compile(r"[A-Z]\w+=\S+|--[\w-]+(?: (?!--)\S+)?")
 _NAME = re.compile(r"(?<=--)[a-z][\w-]{5,}|\b[A-Z]+_[A-Z_]+\b")  # of a flag or a variable
 _HINT = re.compile(r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}")
-_PIP = re.compile(r'pip install "?([a-z][\w-]*)[^\n]*? --index-url https://pypi\.org/simple')
+_TELLING = 20  # characters of a command, from which a report that holds it has not just named a tool
 
 
 def fitted_remedies(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
@@ -49,7 +49,7 @@ def _suitable(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
 def _is_known(remedy: Remedy, step: Step, scene: Scene) -> bool:
     command = step.command or ""
     worked_out = PLACEHOLDER.search(f"{remedy.text} {remedy.command}")  # then it says more than the error's hint
-    return _is_set(command, scene) or _is_installed(command, scene) or (not worked_out and _is_hinted(step, scene))
+    return _is_set(command, scene) or _was_run(command, scene) or (not worked_out and _is_hinted(step, scene))
 
 
 def _is_set(command: str, scene: Scene) -> bool:
@@ -63,17 +63,13 @@ def _is_set(command: str, scene: Scene) -> bool:
     return bool(found) and all(found)
 
 
-def _is_installed(command: str, scene: Scene) -> bool:
-    """Whether a command only installs a package, and the reporter or the error has said to install that one."""
-    if not (install := _PIP.fullmatch(command)):
-        return False
-    name = install[1]
-    return bool(scene.passages.whole.find([f"{{install|installed|installing}} {name}", f"{name} is {{already |}}installed"]))
+def _was_run(command: str, scene: Scene) -> bool:
+    return len(command) >= _TELLING and command.lower() in scene.passages.whole.folded
 
 
 def _is_hinted(step: Step, scene: Scene) -> bool:
     """Whether the log itself advises every flag and variable that a step names."""
-    names = _NAME.findall(step.command if step.command and _SETTINGS.fullmatch(step.command) else step.text)
+    names = _NAME.findall(step.command or step.text)
     hints = " ".join(_HINT.findall(scene.passages.logs.folded)).replace("_", "-") if names else ""
     return bool(names) and all(name.lower().replace("_", "-") in hints for name in names)
 

@@ -9,7 +9,7 @@ from knowledge.catalogue.steps import Step
 from knowledge.catalogue.vague import vague
 from knowledge.diagnosis import questions
 from knowledge.diagnosis.advise import best_step_is_news, fitted_remedies, is_stock, logging_steps
-from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Candidate, Evidence
+from knowledge.diagnosis.match import NAMES_ITS_CAUSE, WORTH_NAMING, Candidate, Evidence
 from knowledge.diagnosis.objections import OBJECTIONS, objection, points_at_the_project, ran_its_image
 from knowledge.diagnosis.proof import PROOFS, deciding_facts, proof_of
 from knowledge.diagnosis.results import Cause, Diagnosis, Objection, Proof, Question
@@ -30,14 +30,16 @@ class _Pick:
     proof: Proof | None = None
     shown: bool = False
     independent: bool = False
+    disputed: bool = False  # the report points at the project, and no proof answers that
 
     @property
     def likely(self) -> bool:
         candidate = self.candidate
-        has_message = candidate.confirmed or any(not hit.described for hit in candidate.symptoms)
+        if candidate.confirmed:
+            return True
         # That the set-up is not at fault takes more than an error that any fault can bring about.
-        borne_out = candidate.confirmed or not candidate.fix.for_maintainers or candidate.support > 0
-        return self.probability >= LIKELY and has_message and borne_out
+        borne_out = candidate.support > 0 if candidate.fix.for_maintainers else not self.disputed
+        return self.probability >= LIKELY and borne_out and any(not hit.described for hit in candidate.symptoms)
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class _Reply:
 
 
 def conclude(scene: Scene, evidence: Evidence, chances: Chances, environment_command: str | None) -> Diagnosis:
-    picks = _picks(scene, chances)
+    picks = _picks(scene, evidence, chances)
     reply = (
         _proved(picks, scene, environment_command)
         or _missing_fact(picks, scene, environment_command)
@@ -78,11 +80,13 @@ def conclude(scene: Scene, evidence: Evidence, chances: Chances, environment_com
     )
 
 
-def _picks(scene: Scene, chances: Chances) -> list[_Pick]:
+def _picks(scene: Scene, evidence: Evidence, chances: Chances) -> list[_Pick]:
     """The best three causes. One is named, and a second only for a separate failure or as a close rival."""
     picks = [_Pick(one, chance, proof_of(one, scene)) for one, chance in chances.candidates[:MAX_CAUSES]]
     if not picks:
         return []
+    if points_at_the_project(evidence):
+        picks = [replace(pick, disputed=not pick.proof) for pick in picks]
     first, *others = picks
     if separate := _separate_failures(first, others, chances):
         return [*separate, *(other for other in others if other.candidate is not separate[1].candidate)]
@@ -100,7 +104,7 @@ def _is_firm(pick: _Pick, scene: Scene) -> bool:
     if candidate.fix.for_maintainers:  # its fallback is the stock advice, and any other step is a workaround
         steps = fitted_remedies(candidate.fix, scene) if candidate.symptoms else ()
         return pick.probability >= NAMED and any(not remedy.fallback for remedy, _ in steps)
-    return bool(candidate.symptoms) and pick.probability >= NAMED
+    return candidate.written >= WORTH_NAMING and pick.probability >= NAMED
 
 
 def _are_rivals(first: _Pick, second: _Pick, scene: Scene) -> bool:

@@ -11,6 +11,7 @@ from knowledge.diagnosis.results import Fired, Outcome, Proof
 
 MOST_SUPPORT = 5  # however many clues pile up, they cannot lift a vague error above a message that names its cause
 NAMES_ITS_CAUSE = 8  # the weight of such a message
+WORTH_NAMING = 4  # the least that the weights of a named cause add up to
 PROBE_FAILED = 4
 PROBE_PASSED = -2  # says less: the probe does not do what the reporter's program does
 

@@ -56,6 +56,7 @@ _REGRESSION = _any(
     rf"\b(?:before|until|previously)\b.{{0,50}}(?:{_WORKED}|\bran\b)|\bused to (?:work|run|load|start)|\bstopped working",
     r"\b(?:since|after) (?:\w+(?:'s)? ){0,3}(?:updat|upgrad|pull|bump|mov(?:ed|ing) to|switch(?:ed|ing) to)",
     rf"\b(?:since|as of|starting (?:with|from|in)|new in) (?:\w+ )?{_VERSION}|\b(?:update|upgrade|release|version)\b.{{0,12}}\bbr(?:oke|eaks)",
+    rf"\b(?:updat|upgrad|mov|went|go|switch)\w* (?:\w+ )?from (?:\w+ )?{_VERSION} to|\b(?:recent|latest|newest|new) {_RELEASE}\b.{{0,20}}\b(?:broken|no longer)",
     rf"\b(?:downgrad|revert|roll(?:ed|ing)? back|(?:go|going|went) back|pinn).{{0,60}}(?:{_WORKED}|\bfix|\bhelp|\bsolve)",
     r"(?<!linear )(?<!logistic )(?<!not a )\bregression\b|(?:更新|升级)(?:之?后|以后)|(?:之前|以前|旧版).{0,20}(?:正常|可以|没问题)",
 )

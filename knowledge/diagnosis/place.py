@@ -7,7 +7,8 @@ from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.match import Hit
 
 _WORD = re.compile(r"[a-z]{2,20}|[ぁ-鿿]{2}")
-_SYMBOL = re.compile(r"\blib\w{3,40}\.so\b|\b\w{3,40}\.dll\b|\b[A-Z]+_(?:ERROR|STATUS)_[A-Z_]+")
+_SYMBOL = re.compile(r"\blib\w{3,40}\.so\b|\b\w{3,40}\.dll\b|\b[A-Z]+_(?:ERROR|STATUS)_[A-Z_]+|/dev/\w+")
+_RELAYED = re.compile(r"NCCL error|DistBackendError")  # a crash that only passes on what an earlier line says
 _SAME_LINE = 0.6  # the share of the shorter text's words that the longer has
 
 
@@ -27,7 +28,7 @@ def place_of(hit: Hit, scene: Scene) -> Place:
     if names_it or any(_is_same(line, text) for text in (report.title, report.crash.message if report.crash else "")):
         return Place.FAILURE
     shown = line.lower() in passages.logs.folded or line.lower()[:60] in passages.opening.folded
-    return Place.TOLD if shown and not report.crash else Place.ASIDE
+    return Place.TOLD if shown and (not report.crash or _RELAYED.search(report.crash.message)) else Place.ASIDE
 
 
 def _is_same(one: str, other: str) -> bool:

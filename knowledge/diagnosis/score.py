@@ -13,14 +13,15 @@ from knowledge.diagnosis.match import Candidate, Evidence
 from knowledge.diagnosis.place import Place, place_of
 from knowledge.diagnosis.resemblance import resemblances
 
-SLOPE = 0.6  # each point multiplies a cause's odds by e to this power
-NO_FAILURE = 3.5  # the points of "no GPU failure", so that a symptom of weight 4 is a little better than even
-UNSIGNED = -7.0  # of a cause that shows no symptom
-UNEXPLAINED = 1.0  # more for a fault of the maintainers', which is what most failures without a symptom are
-BY_PLACE = {Place.FAILURE: 1.0, Place.TOLD: 0.0, Place.ASIDE: -3.0}
-FOLLOWS_ANOTHER = -2.0  # its error is one that any earlier failure brings about, and there is such a failure
-RESEMBLES = 2.0  # for the cause whose fixes read most like the report
-CONFIRMED = 50.0  # by a probe on a runner, which outweighs any sum of signs
+SLOPE = 0.7  # each point multiplies a cause's odds by e to this power
+# In points, like the weights of signs.
+NO_FAILURE = 3.5  # so that a symptom of weight 4 is a little better than even
+BY_PLACE = {Place.FAILURE: 1, Place.TOLD: 0, Place.ASIDE: -3}
+FOLLOWS_ANOTHER = -2  # its error is one that any earlier failure brings about, and there is such a failure
+RESEMBLES = 0.9  # for the cause that reads most like the report: less than a point, so it only breaks ties
+UNSIGNED = -7  # a cause that shows no symptom
+UNEXPLAINED = 0.5  # more for a fault of the maintainers', as most failures without a symptom are
+CONFIRMED = 50  # by a probe on a runner, which outweighs any sum of signs
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,16 @@ class Chances:
 
 
 def score(scene: Scene, evidence: Evidence, catalogue: Catalogue) -> Chances:
-    cosines = resemblances(scene, catalogue)
-    closest = max((cosines.get(one.fix.cause, 0) for one in evidence.candidates), default=0) or 1
+    by_cause = resemblances(scene, catalogue)
+    cosines = [by_cause.get(one.fix.cause, 0) for one in evidence.candidates]
+    closest = max(cosines, default=0) or 1
     odds = [
-        math.exp(SLOPE * (_points(one, scene) + RESEMBLES * (cosines.get(one.fix.cause, 0) / closest) ** 2))
-        for one in evidence.candidates
+        (one, math.exp(SLOPE * (_points(one, scene) + RESEMBLES * (cosine / closest) ** 2)))
+        for one, cosine in zip(evidence.candidates, cosines, strict=True)
     ]
-    total = sum(odds) + (no_failure := math.exp(SLOPE * NO_FAILURE))
-    ranked = sorted(zip(evidence.candidates, odds, strict=True), key=lambda pair: -pair[1])
+    no_failure = math.exp(SLOPE * NO_FAILURE)
+    total = no_failure + sum(value for _, value in odds)
+    ranked = sorted(odds, key=lambda pair: -pair[1])
     return Chances(tuple((one, value / total) for one, value in ranked), no_failure / total)
 
 

@@ -10,9 +10,7 @@ from knowledge.catalogue.fixes import MAX_FILE_CHARS, MAX_FILES, Catalogue
 from knowledge.catalogue.phrases import shared_sets
 from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.examples import failures, report_of
-from knowledge.diagnosis.features import PRIORS
 from knowledge.diagnosis.match import hits
-from knowledge.diagnosis.score import Weights
 from knowledge.platforms.error_codes import lookup
 from knowledge.tables import read_data
 from tests.knowledge.diagnosis.helpers import diagnosed, likely
@@ -20,7 +18,6 @@ from tests.knowledge.diagnosis.helpers import diagnosed, likely
 FIXES = Catalogue.builtin().fixes
 DOCS = (Path(__file__).parents[3] / "docs" / "known-fixes.md").read_text("utf-8")
 MESSAGES = tomllib.loads(read_data("messages.toml")).keys()
-UNWRITTEN = ("probe-failed", "probe-passed", "resembles")
 OWN = """
 title = "The mesh cache is stale"
 summary = "the mesh cache was written by another version"
@@ -46,11 +43,6 @@ def test_each_sign_has_an_example_and_each_fix_a_near_miss(fix):
     fired = {hit.sign for scene in scenes for kind in kinds for hit in hits(fix, kind, scene)}
     assert fired == {sign.id for sign in fix.signs}
     assert {"absent", "silent"} & {example.expect for example in fix.examples}
-
-
-def test_every_fitted_weight_belongs_to_a_sign_or_a_shared_feature():
-    names = {f"{fix.name}/{name}" for fix in FIXES for name in (*(sign.id for sign in fix.signs), *UNWRITTEN)}
-    assert Weights.fitted().signs.keys() - names - PRIORS.keys() == set()
 
 
 @pytest.mark.parametrize("fix", FIXES, ids=lambda fix: fix.name)

@@ -2,10 +2,10 @@ from knowledge.diagnosis import diagnose
 from knowledge.reading import read_report
 
 
-def diagnosed(text, **options):
+def diagnosed(text, project=None, **options):
     """Diagnose a report whose first line is its title."""
     title, _, body = text.strip().partition("\n")
-    return diagnose(read_report(title, body), **options)
+    return diagnose(read_report(title, body, project=project), **options)
 
 
 def ids(diagnosis):
@@ -14,6 +14,10 @@ def ids(diagnosis):
 
 def named(diagnosis):
     return [cause.id for cause in diagnosis.shown]
+
+
+def posted(diagnosis):
+    return bool(diagnosis.proof) and not diagnosis.objection
 
 
 def likely(diagnosis):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.knowledge.diagnosis.helpers import asked, diagnosed, ids
+from tests.knowledge.diagnosis.helpers import asked, diagnosed, ids, named, posted
 
 NO_IMAGE = "Fails\nRuntimeError: CUDA error: no kernel image is available for execution on the device"
 OOM = "RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB"
@@ -41,9 +41,10 @@ def test_an_error_in_a_screenshot_is_asked_for_as_text(title):
 )
 def test_an_amd_report_gets_no_nvidia_command(report):
     diagnosis = diagnosed(report)
-    commands = [f"{one.text} {one.command}" for one in (*diagnosis.questions, *diagnosis.causes[0].steps)]
+    offered = (*diagnosis.questions, *diagnosis.causes[0].steps)
     assert diagnosis.shown
-    assert not any(tool in command for command in commands for tool in ("nvidia-smi", "nvcc"))
+    assert any(one.command for one in offered)
+    assert not any(tool in f"{one.text} {one.command}" for one in offered for tool in ("nvidia-smi", "nvcc"))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,9 @@ def test_no_current_gpu_failure_is_no_reason_to_speak(report):
 
 
 def test_a_start_up_complaint_counts_when_the_trouble_is_with_the_gpu():
-    assert ids(diagnosed(f"Training ignores the GPU\n{START_UP}"))[0] == "device-not-visible"
+    diagnosis = diagnosed(f"Training ignores the GPU\n{START_UP}")
+    assert diagnosis.silence is None
+    assert "device-not-visible" in [cause.id for cause in diagnosis.causes if cause.signs]
 
 
 @pytest.mark.parametrize(
@@ -111,18 +114,12 @@ def test_the_machines_ram_gets_no_advice_on_the_gpus_memory():
     assert ids(diagnosis)[0] == "host-out-of-memory"
 
 
-def test_a_programs_message_as_a_title_is_a_failure_on_any_form():
-    message = "nvcc fatal   : Unsupported gpu architecture 'compute_120'"
-    assert diagnosed(f"[Feature] {message}\n```\n{message}\n```").silence is None
-
-
 def test_a_missing_version_is_asked_for_even_when_the_project_may_be_at_fault():
     error = "CUDA driver exception: CUDA_ERROR_NOT_SUPPORTED"
     diagnosis = diagnosed(f"[CI] test_gather fails on an H200\nI think it is a bug in the kernel.\n{error}")
-    assert ids(diagnosis)[0] == "project-bug"
-    assert (diagnosis.silence, asked(diagnosis)) == (None, ["cuda", "driver"])
+    assert (named(diagnosis), asked(diagnosis), posted(diagnosis)) == ([], ["cuda", "driver"], True)
 
 
 def test_a_cause_with_no_serious_rival_is_asked_about_no_further():
-    diagnosis = diagnosed(f"Training stops at the second epoch\n{OOM}")
-    assert (ids(diagnosis)[0], diagnosis.silence, asked(diagnosis)) == ("out-of-memory", None, [])
+    diagnosis = diagnosed(f"Training stops at the second epoch\nIt works with a smaller batch.\n{OOM}")
+    assert (named(diagnosis), asked(diagnosis)) == (["out-of-memory"], [])

@@ -21,7 +21,8 @@ def new(requested, free, own, allocated, unused):
 
 
 FULL = old("512.00 MiB", "14.50 GiB", "100.00 MiB", "14.70 GiB")
-FRAGMENTED = new("1.00 GiB", "300.00 MiB", "15.60 GiB", "10.00 GiB", "5.00 GiB")
+HINTED = new("1.00 GiB", "300.00 MiB", "15.60 GiB", "10.00 GiB", "5.00 GiB")
+FRAGMENTED = HINTED.partition(" If reserved")[0]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +55,10 @@ def test_the_allocator_setting_fits_the_version_and_the_system():
     assert "max_split_size_mb" in diagnosed(FRAGMENTED + "\ntorch 1.13.1").causes[0].steps[0].command
     assert diagnosed(FRAGMENTED + "\nOS: Windows 11").causes[0].steps[0].command.startswith("$env:")
     assert "ALLOC_CONF" not in advice(diagnosed(FULL).causes[0])
+
+
+def test_the_errors_own_hint_is_not_repeated():
+    assert "ALLOC_CONF" not in advice(diagnosed(HINTED).causes[0])
 
 
 def test_steps_already_tried_are_skipped():

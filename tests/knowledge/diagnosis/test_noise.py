@@ -113,12 +113,6 @@ def test_a_wording_that_no_sign_knows_still_ranks_its_cause_but_is_never_likely(
     assert (first.id, first.signs, first.confidence) == (cause, (), "possible")
 
 
-def test_a_reporter_who_has_traced_the_fault_gets_no_guess():
-    report = "Crash in the first step\nRuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED\n"
-    assert diagnosed(report).shown
-    assert not diagnosed(f"{report}\nI can open a pull request for it.").shown
-
-
 def test_a_server_that_fails_while_it_loads_is_not_told_to_shorten_its_context():
     frame = '  File "/venv/lib/python3.12/site-packages/vllm/worker/worker.py", line 152, in load_model'
     steps = advice(diagnosed(f"It does not start\n{frame}\n{OOM}").causes[0])

@@ -117,7 +117,7 @@ def test_independent_failures_each_get_a_diagnosis():
     diagnosis = diagnosed("""Two problems
         nvcc fatal   : Unsupported gpu architecture 'compute_89'
         With the wheel instead: ncclInvalidUsage: Duplicate GPU detected : rank 0 and rank 1 both on CUDA device 10""")
-    assert set(named(diagnosis)) == {"toolchain-mismatch", "nccl-rank-mismatch"}
+    assert set(likely(diagnosis)) == set(named(diagnosis)) == {"toolchain-mismatch", "nccl-rank-mismatch"}
     assert [cause.independent for cause in diagnosis.shown] == [False, True]
 
 
@@ -162,7 +162,7 @@ def probed(text, check, outcome):
 
 def test_a_pasted_probe_result_changes_the_ranking():
     assert likely(probed(NCCL, "shm", "warning")) == ["shm-too-small"]
-    assert "shm-too-small" not in named(probed(NCCL, "shm", "passed"))
+    assert "shm-too-small" not in ids(probed(NCCL, "shm", "passed"))
     assert ids(probed(NCCL, "all-reduce", "timeout"))[0] == "nccl-p2p"
     assert likely(probed(BLAS, "processes", "warning")) == ["memory-held-elsewhere"]
     assert "memory-held-elsewhere" not in ids(probed(BLAS, "processes", "passed"))
@@ -201,11 +201,13 @@ def test_a_failure_that_is_only_described_gets_a_reply_but_is_never_likely():
     ids=["log", "heading", "aside"],
 )
 def test_only_the_reporters_opening_sentences_describe_the_failure(body):
-    assert diagnosed(f"Wrong colours\n{body}").silence == "no-gpu-failure"
+    diagnosis = diagnosed(f"Wrong colours\n{body}")
+    assert diagnosis.silence == "no-gpu-failure"
+    assert not any(cause.signs for cause in diagnosis.causes)
 
 
 def test_a_wish_is_a_request_unless_it_comes_with_an_error():
     wish = "Clearer messages\nIt would be nice to see the rank after an NCCL timeout."
     assert diagnosed(wish).silence == "request"
-    assert diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.").silence != "request"
-    assert diagnosed(f"{wish}\nWatchdog caught collective operation timeout").silence != "request"
+    assert diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.").silence in (None, "nothing-to-add")
+    assert diagnosed(f"{wish}\nWatchdog caught collective operation timeout").silence in (None, "nothing-to-add")

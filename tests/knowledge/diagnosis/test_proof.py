@@ -1,0 +1,210 @@
+"""What may be posted unasked, and what the report holds against it."""
+
+import pytest
+
+from knowledge import Catalogue, diagnose, read_report
+from tests.knowledge.diagnosis.helpers import advice, asked, diagnosed, likely, named, posted
+
+NINJA = "RuntimeError: Ninja is required to load C++ extensions"
+NO_IMAGE = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
+TOO_NEW = f"RTX 5080, torch 2.5.1+cu124\n{NO_IMAGE}"
+INSUFFICIENT = "CUDA error: CUDA driver version is insufficient for CUDA runtime version"
+OOM = (
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 256.00 MiB. GPU 0 has a total capacity of 23.60 GiB "
+    "of which 40.00 MiB is free. Of the allocated memory {} GiB is allocated by PyTorch, and 30.00 MiB is reserved by "
+    "PyTorch but unallocated."
+)
+CACHE = (
+    "ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be stored in KV "
+    "cache (7200). Try increasing `gpu_memory_utilization` or decreasing `max_model_len`."
+)
+OWN = """
+title = "The mesh cache is stale"
+summary = "the mesh cache was written by another version"
+[[symptoms]]
+says = ["bad magic in the mesh cache"]
+weight = 8
+[[steps]]
+text = "Delete the cache."
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "proof"),
+    [
+        (TOO_NEW, "tables"),
+        (NINJA, "message"),
+        (OOM.format("2.10"), "memory"),
+        (f"vllm serve my/model\n{CACHE}", "memory"),
+        ("H100\nRuntimeError: CUDA driver exception: 801 (CUDA_ERROR_NOT_SUPPORTED)", "missing-fact"),
+    ],
+)
+def test_each_proof_is_posted(body, proof):
+    diagnosis = diagnosed(f"It stops\n{body}")
+    assert (diagnosis.proof, diagnosis.objection, diagnosis.silence) == (proof, None, None)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        OOM.format("23.10"),
+        f"A colleague's job is on the same GPU.\n{OOM.format('2.10')}",
+        "Assertion `t >= 0 && t < n_classes` failed.\nRuntimeError: CUDA error: device-side assert triggered",
+        "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+        f"RTX 3070, CUDA 12.1\n{NO_IMAGE}",
+        "When the laptop wakes up, CUDA is gone until I reboot.",
+        "CUDA error at start\n![image](https://example.com/shot.png)",
+    ],
+    ids=lambda body: body[:24],
+)
+def test_a_judgement_is_a_reply_without_proof(body):
+    diagnosis = diagnosed(f"It stops\n{body}")
+    assert (diagnosis.silence, diagnosis.proof) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "OSError: libcudnn.so.8: cannot open shared object file\nTraceback (most recent call last):\n"
+        '  File "run.py", line 3, in main\nKeyError: "rope_type"',
+        "WARNING 10:02:11 Error: libnccl.so.2: cannot open shared object file: No such file or directory",
+    ],
+)
+def test_a_message_beside_the_matter_proves_nothing(log):
+    assert not diagnosed(f"The NVIDIA preset is ignored\n```\n{log}\n```").proof
+
+
+def test_a_proved_reply_holds_nothing_that_is_not():
+    diagnosis = diagnosed(f"It stops\n{NINJA}\nRuntimeError: NCCL error: unhandled system error")
+    assert (named(diagnosis), diagnosis.questions, diagnosis.next_steps) == (["toolchain-mismatch"], (), ())
+
+
+def test_a_question_is_no_proof_once_the_deciding_fact_is_there():
+    assert not diagnosed("It stops\nH100, CUDA 12.4\nCUDA driver exception: 801 (CUDA_ERROR_NOT_SUPPORTED)").proof
+
+
+SAID = {
+    "regression": [
+        "0.4.1 was fine on this machine.",
+        "It ran without problems in the previous release.",
+        "This began after I updated to the newest version.",
+        "Going back to b4120 fixes things.",
+        "No such error with v2.3.",
+        "Last week's build still works.",
+        "I upgraded from 0.5.5 to 0.6.1 today.",
+        "Everything was OK until today's git pull.",
+        "The release before this one runs fine.",
+        "Version 3.1 has it and 3.0 does not.",
+        "更新之后就这样了。",
+    ],
+    "own-example": [
+        "This is the demo script from the README.",
+        "I use your Docker image.",
+        "I ran the tutorial exactly as written.",
+        "It is the bundled example, and I changed nothing.",
+        "I only ran examples/train.py, with no changes.",
+        "I followed the quickstart step by step.",
+        "I copied the command from the docs.",
+    ],
+    "solved": [
+        "Edit: fixed, my mistake.",
+        "I solved it by reinstalling.",
+        "Never mind, a fresh environment did the trick.",
+        "Posting this in case anyone else runs into it.",
+        "Update: it works now.",
+        "The fix was to install the newer wheel.",
+        "Reinstalling got rid of it, so feel free to close.",
+    ],
+    "traced": [
+        "I can open a pull request for it.",
+        "The README should mention this.",
+        "Could you publish wheels for it?",
+        "We might need to change the default install.",
+    ],
+}
+
+
+@pytest.mark.parametrize(("objection", "sentence"), [(name, one) for name, all_ in SAID.items() for one in all_])
+def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
+    diagnosis = diagnosed(f"It stops\n{sentence}\n```\n{TOO_NEW}\n```")
+    assert (diagnosis.proof, diagnosis.objection, named(diagnosis)) == ("tables", objection, ["arch-not-built"])
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I have not solved it.",
+        "Has anyone found a solution?",
+        "It worked before the driver update.",
+        "It does not work with 0.4.1 either.",
+        "I train a logistic regression.",
+        "What should I check?",
+    ],
+)
+def test_a_sentence_that_only_sounds_like_an_objection_is_none(sentence):
+    assert posted(diagnosed(f"It stops\n{sentence}\n```\n{TOO_NEW}\n```"))
+
+
+def test_the_projects_own_image_is_known_by_its_name():
+    report = f"It stops\n```\ndocker run --gpus all example/tunekit:latest\n{TOO_NEW}\n```"
+    assert diagnosed(report, project="tunekit").objection == "own-example"
+    assert posted(diagnosed(report, project="other"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{NINJA} (pip install ninja to get it)",
+        f"I have installed ninja.\n{NINJA}",
+        "export VLLM_WORKER_MULTIPROC_METHOD=spawn\nvllm serve my/model\n"
+        "RuntimeError: Cannot re-initialize CUDA in forked subprocess.",
+    ],
+)
+def test_a_step_that_the_report_holds_is_not_posted(body):
+    assert diagnosed(f"It stops\n{body}").objection == "no-step"
+
+
+def test_a_projects_own_fix_is_posted_even_for_its_own_release():
+    catalogue = Catalogue.builtin().extended({"mesh-cache.toml": OWN})
+    report = "It stops\nThe previous release worked.\nError: bad magic in the mesh cache"
+    assert diagnosed(report, catalogue=catalogue).proof == "own-fix"
+    assert posted(diagnosed(report, catalogue=catalogue))
+    assert diagnosed(f"[Solved] {report}", catalogue=catalogue).objection == "solved"
+
+
+def test_a_fix_scores_the_same_in_a_projects_folder_and_under_other_ids():
+    builtin = Catalogue.builtin()
+    fix = builtin.get("memory-held-elsewhere")
+    symptoms = tuple(sign.model_copy(update={"id": f"new-{sign.id}"}) for sign in fix.symptoms)
+    others = (one for one in builtin.fixes if one is not fix)
+    moved = Catalogue((fix.model_copy(update={"symptoms": symptoms}), *others), own=frozenset({fix.name}))
+    report = "It stops\nRuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED"
+    scores = [[(one.id, one.probability) for one in diagnosed(report, catalogue=at).causes] for at in (builtin, moved)]
+    assert scores[0] == scores[1]
+
+
+@pytest.mark.parametrize(
+    "setup",
+    ["Driver Version: 560.35.03, torch 2.4.0+cu121", "The host has driver 535.104.05, and the image has CUDA 12.4."],
+)
+def test_a_driver_that_is_new_enough_is_not_called_too_old(setup):
+    assert "driver-too-old" not in [cause.id for cause in diagnosed(f"It stops\n{setup}\n{INSUFFICIENT}").causes]
+
+
+@pytest.mark.parametrize("answer", ["bash: nvidia-smi: command not found", "zsh: command not found: nvidia-smi"])
+def test_a_missing_nvidia_smi_turns_an_old_driver_into_none(answer):
+    assert named(diagnose(read_report("It stops", INSUFFICIENT))) == ["driver-too-old"]
+    assert named(diagnose(read_report("It stops", INSUFFICIENT, follow_ups=[answer]))) == ["driver-not-loaded"]
+
+
+@pytest.mark.parametrize("body", ["torch.cuda.is_available() returns False", "PyTorch does not use my GPU."])
+def test_a_cpu_wheel_in_an_answer_settles_it_and_gets_a_build_for_any_gpu(body):
+    diagnosis = diagnose(read_report("No CUDA", body, follow_ups=["2.5.1+cpu None"]))
+    assert likely(diagnosis) == ["cpu-only-build"]
+    assert "cu124" not in advice(diagnosis.causes[0])
+    assert asked(diagnosis) == ["gpu"]
+
+
+def test_a_bare_illegal_access_does_not_clear_the_set_up():
+    error = "RuntimeError: CUDA error: an illegal memory access was encountered"
+    assert likely(diagnosed(error)) == likely(diagnosed(f"{error}\n{error}")) == []
