@@ -1,5 +1,6 @@
 """Which program ran, from `data/programs.toml`. The repository, the traceback and a command show it; a mention does not."""
 
+import re
 import tomllib
 from functools import cache
 
@@ -8,6 +9,8 @@ from knowledge.catalogue.passages import Passages
 from knowledge.catalogue.phrases import Texts
 from knowledge.report import Frame, Report
 from knowledge.tables import read_data
+
+_STANDARD = re.compile(r"/lib/python[\d.]+/(?!\w+-packages/)")
 
 
 class _Program(Strict):
@@ -43,8 +46,10 @@ def program_facts(report: Report, passages: Passages) -> dict[str, str]:
     if not (engine := _engine(repository, frames, passages, running)):
         return {}
     elsewhere = repository and repository not in engine.folders
-    entered_elsewhere = any(not engine.holds(frame) and "/lib/python" not in frame.file for frame in frames[:1])
-    called = elsewhere or running.find(engine.called) or (entered_elsewhere and not repository)
+    # On its own tracker, another installed package above it is one that it runs in, such as a web server.
+    callers = (one for one in frames[:1] if not _STANDARD.search(one.file) and not engine.holds(one))
+    entered_elsewhere = any(not (repository and "-packages/" in one.file) for one in callers)
+    called = elsewhere or running.find(engine.called) or entered_elsewhere
     launched = running.find(engine.launched)
     facts = {
         "engine": engine.name,

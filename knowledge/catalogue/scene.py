@@ -49,7 +49,9 @@ class Scene:
         passages = Passages.of(report)
         errors = {canonical(error.code): error for error in report.errors if passages.shows(error)}
         facts = _stated(report) | trait_facts(report, passages) | program_facts(report, passages)
-        derived, findings = machine_facts(report, facts)
+        # A CPU wheel's release may have no CUDA build for the GPU, so it is worth keeping only if that is known.
+        any_release = "cpu_build" in facts and "gpu" not in report.environment
+        derived, findings = machine_facts(report, {k: v for k, v in facts.items() if not (any_release and k == "torch")})
         facts |= derived
         facts |= library_facts(passages.whole, facts)
         if any(contrast.works and contrast.key not in MACHINE for contrast in report.contrasts):

@@ -29,10 +29,13 @@ def trait_facts(report: Report, passages: Passages) -> dict[str, str]:
     facts = {f"uses.{name}": "yes" for name in used}
     frame = Text([report.crash.frame] if report.crash and report.crash.frame else [])
     calls = Text(f"in {one.function}()" for one in report.frames)
-    places = {"logs": passages.logs, "told": passages.prose, "title": passages.title, "frame": frame, "calls": calls}
+    places = {"logs": passages.logs, "told": passages.prose, "frame": frame, "calls": calls}
     for name in SHOWN:
         if any(places[place].find(phrases) for place, phrases in traits[name].items()):
             facts[name] = "yes"
+    progress = traits["progress"]
+    if passages.logs.find(progress["loading"]) and not passages.logs.find(progress["loaded"]):
+        facts["loading"] = "yes"
 
     def standing(name: str) -> tuple[bool, bool, int]:
         has_frame = passages.logs.find([f"-packages{{/|\\}}{name}{{/|\\}}"])

@@ -70,6 +70,7 @@ def conclude(scene: Scene, evidence: Evidence, chances: Chances, environment_com
         causes=causes,
         questions=reply.questions,
         ruled_out=tuple(_ruled_out(scene, evidence, causes)),
+        findings=tuple(one.text for one in sorted(scene.findings, key=lambda one: one.status != "incompatible")),
         next_steps=reply.next_steps,
         silence=silence,
         proof=reply.proof,

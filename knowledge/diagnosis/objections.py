@@ -37,7 +37,8 @@ _SOLVED = _any(
     r"\b(?:found|here(?:'s| is)) (?:the|a|my) (?:fix|solution|work-?around)|\b(?:the|my) (?:fix|solution|work-?around) (?:is|was)\b",
     r"\bdid the (?:trick|job)|\ball it took|\bnever ?mind|\bnvm\b|\bwent away|\bgo(?:es)? away|\b(?:error|problem|it) is gone",
     r"\b(?:works|runs|working|running|good) (?:fine |again )?now\b|\bnow (?:it|everything|all) (?:works|runs|is fine)",
-    r"\bfor (?:anyone|whoever|others|those|posterity|future read)|\bin case (?:any|some)(?:one|body)|\bcan (?:be )?closed?\b",
+    r"\bfor (?:anyone|whoever|others|those|posterity|future read)|\bin case (?:any|some)(?:one|body)",
+    r"\b(?:can (?:be )?|free to )closed?\b|\bclosing (?:this|it)|\bgot rid of (?:it|the)|\bsolved\W*$",
     r"已解决|解决了|解決しました|解決済",
 )
 _NOT_SO = _any(
@@ -58,6 +59,7 @@ _REGRESSION = _any(
     rf"\b(?:since|as of|starting (?:with|from|in)|new in) (?:\w+ )?{_VERSION}|\b(?:update|upgrade|release|version)\b.{{0,12}}\bbr(?:oke|eaks)",
     rf"\b(?:updat|upgrad|mov|went|go|switch)\w* (?:\w+ )?from (?:\w+ )?{_VERSION} to|\b(?:recent|latest|newest|new) {_RELEASE}\b.{{0,20}}\b(?:broken|no longer)",
     rf"\b(?:downgrad|revert|roll(?:ed|ing)? back|(?:go|going|went) back|pinn).{{0,60}}(?:{_WORKED}|\bfix|\bhelp|\bsolve)",
+    rf"{_EARLIER} (?:does|did)(?: not|n't)\W*$",
     r"(?<!linear )(?<!logistic )(?<!not a )\bregression\b|(?:更新|升级)(?:之?后|以后)|(?:之前|以前|旧版).{0,20}(?:正常|可以|没问题)",
 )
 _MACHINE = _any(r"driver|\bkernel \d|\bapt\b|reboot|suspend|(?:system|os|windows|ubuntu|kernel|bios) (?:update|upgrade)|驱动")
@@ -71,6 +73,8 @@ _OWN_EXAMPLE = _any(
     rf"\b{_SAMPLE}\b.{{0,60}}\b(?:as[ -]is|unchanged|unmodified|untouched|verbatim|out of the box|as (?:provided|given|written|shipped))",
     r"\b(?:without|no|n't|not) (?:any |making any )?(?:chang|modif|edit|touch)\w* (?:anything|a thing|a line|a single|at all|whatsoever|to (?:it|the code))",
     r"\b(?:changed|modified|edited|touched) nothing|\bwithout (?:any )?(?:changes|modifications?|edits)|\bnothing (?:was )?(?:changed|modified|edited)\W*$",
+    r"\b(?:ran|run(?:ning)?|follow\w*|tr(?:y|ied|ying)|execut\w+) (?:[\w.-]+ ){0,4}(?:example|demo|tutorial|quick-? ?start|walkthrough)",
+    r"\bwith no (?:changes|modifications?|edits)|\bexactly as (?:in|the|shown|described|written|documented)",
     r"\bcop(?:y|ied)\b.{0,40}\b(?:readme|docs|documentation)|\breadme (?:example|command|snippet)|官方.{0,12}(?:示例|例子|镜像|demo)",
     r"\b(?:on|in) (?:google )?colab\b",  # nothing there is of the reporter's own installing
 )

@@ -51,6 +51,7 @@ class Diagnosis(Frozen):
     causes: tuple[Cause, ...] = ()  # best first, at most three
     questions: tuple[Question, ...] = ()  # at most three
     ruled_out: tuple[str, ...] = ()  # sentences on what was checked and is fine
+    findings: tuple[str, ...] = ()  # all that the compatibility tables say of this machine, conflicts first
     next_steps: tuple[Step, ...] = ()  # for failures in the report that none of the causes explains
     silence: str | None = None  # a kebab-case reason why this is not worth an unasked reply
     proof: Proof | None = None  # of all that a reply would say

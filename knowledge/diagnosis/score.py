@@ -13,7 +13,7 @@ from knowledge.diagnosis.match import Candidate, Evidence
 from knowledge.diagnosis.place import Place, place_of
 from knowledge.diagnosis.resemblance import resemblances
 
-SLOPE = 0.7  # each point multiplies a cause's odds by e to this power
+SLOPE = 0.8  # each point multiplies a cause's odds by e to this power
 # In points, like the weights of signs.
 NO_FAILURE = 3.5  # so that a symptom of weight 4 is a little better than even
 BY_PLACE = {Place.FAILURE: 1, Place.TOLD: 0, Place.ASIDE: -3}

@@ -53,7 +53,7 @@ def test_each_proof_is_posted(body, proof):
         "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
         f"RTX 3070, CUDA 12.1\n{NO_IMAGE}",
         "When the laptop wakes up, CUDA is gone until I reboot.",
-        "CUDA error at start\n![image](https://example.com/shot.png)",
+        "I get a CUDA error.\n![image](https://example.com/shot.png)",
     ],
     ids=lambda body: body[:24],
 )
@@ -135,7 +135,7 @@ def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
     [
         "I have not solved it.",
         "Has anyone found a solution?",
-        "It worked before the driver update.",
+        "It ran until the driver update.",
         "It does not work with 0.4.1 either.",
         "I train a logistic regression.",
         "What should I check?",

@@ -138,6 +138,12 @@ def test_a_sound_setup_points_at_the_project_and_says_what_was_checked():
     assert asked(diagnosis) == ["reproducer"]
 
 
+def test_the_tables_findings_are_given_even_in_silence_with_conflicts_first():
+    diagnosis = diagnosed("Typo\nH100, Driver Version: 470.82.01, torch 2.7.0+cu128")
+    assert diagnosis.silence
+    assert "470.82.01" in diagnosis.findings[0] and "has kernels for it" in diagnosis.findings[-1]
+
+
 def test_a_runners_verdict_changes_the_ranking():
     confirmed = diagnosed(BLAS, verdicts={"index-out-of-range": "confirmed"})
     assert likely(confirmed) == ["index-out-of-range"]
@@ -209,5 +215,5 @@ def test_only_the_reporters_opening_sentences_describe_the_failure(body):
 def test_a_wish_is_a_request_unless_it_comes_with_an_error():
     wish = "Clearer messages\nIt would be nice to see the rank after an NCCL timeout."
     assert diagnosed(wish).silence == "request"
-    assert diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.").silence in (None, "nothing-to-add")
-    assert diagnosed(f"{wish}\nWatchdog caught collective operation timeout").silence in (None, "nothing-to-add")
+    assert diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.").silence is None
+    assert diagnosed(f"{wish}\nWatchdog caught collective operation timeout").silence is None
