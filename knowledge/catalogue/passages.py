@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge.catalogue.phrases import Text, Texts
-from knowledge.catalogue.vague import vague
+from knowledge.reading.harmless import lines_of
 from knowledge.reading.prose import claims
 from knowledge.reading.sections import PROSE_CHARS, Section, divide
 from knowledge.report import Error, Report
@@ -36,8 +36,8 @@ class Passages:
             lines[section].append(claims.current(line) if section is Section.PROSE else line)
         title, sentences = claims.current(report.title[:PROSE_CHARS]), lines[Section.PROSE]
         prose = Text([title, *sentences], prose=True)
-        logs = _without(lines[Section.LOG], vague().advice)
-        quieter = _without(logs, vague().start_up)
+        logs = _without(lines[Section.LOG], lines_of("advice"))
+        quieter = _without(logs, lines_of("start-up"))
         if len(quieter) < len(logs) and not _ABOUT_THE_GPU.search(report.title):
             logs = logs if Texts(Text(quieter), prose).find(("@gpu-unseen", "@gpu-unused")) else quieter
         return cls(
@@ -63,14 +63,14 @@ class Passages:
         line = error.evidence.lower()
         if (
             error.count == 1
-            and any(phrase in line for phrase in vague().advice)
+            and any(phrase in line for phrase in lines_of("advice"))
             and not _EXCEPTION.search(error.evidence)
         ):
             return False
         if line in self.live.folded:
             return True
         # Its line was set aside, so it counts only if another line, or the rest of that one, has it too.
-        if any(phrase in line for phrase in vague().start_up):
+        if any(phrase in line for phrase in lines_of("start-up")):
             return error.code.lower() in self.live.folded
         return error.count > 1 or any(
             part in self.prose.folded and re.search("error|fail|out of memory", part)

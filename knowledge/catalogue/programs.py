@@ -1,4 +1,4 @@
-"""Which program ran, from `data/programs.toml`. The repository, the traceback and a command show it; a mention does not."""
+"""Which program ran, from `data/programs.toml`. The repository, the frames or a command show it; a mention does not."""
 
 import re
 import tomllib

@@ -51,7 +51,9 @@ class Scene:
         facts = _stated(report) | trait_facts(report, passages) | program_facts(report, passages)
         # A CPU wheel's release may have no CUDA build for the GPU, so it is worth keeping only if that is known.
         any_release = "cpu_build" in facts and "gpu" not in report.environment
-        derived, findings = machine_facts(report, {k: v for k, v in facts.items() if not (any_release and k == "torch")})
+        derived, findings = machine_facts(
+            report, {k: v for k, v in facts.items() if not (any_release and k == "torch")}
+        )
         facts |= derived
         facts |= library_facts(passages.whole, facts)
         if any(contrast.works and contrast.key not in MACHINE for contrast in report.contrasts):

@@ -1,4 +1,4 @@
-"""Errors and log lines that say little on their own, from `data/vague.toml`."""
+"""Errors that say little on their own, from `data/vague.toml`."""
 
 import tomllib
 from functools import cache
@@ -17,8 +17,6 @@ class Logging(Strict):
 
 class Vague(Strict):
     follow_on: frozenset[str]
-    start_up: tuple[str, ...]
-    advice: tuple[str, ...]
     logging: tuple[Logging, ...]
 
 

@@ -13,7 +13,9 @@ from knowledge.catalogue.vague import vague
 _SETTINGS = re.compile(r"(?:export|--)[\w .:=,-]+")
 _SETTING = re.compile(r"[A-Z]\w+=\S+|--[\w-]+(?: (?!--)\S+)?")
 _NAME = re.compile(r"(?<=--)[a-z][\w-]{5,}|\b[A-Z]+_[A-Z_]+\b")  # of a flag or a variable
-_HINT = re.compile(r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}")
+_HINT = re.compile(
+    r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}"
+)
 _TELLING = 20  # characters of a command, from which a report that holds it has not just named a tool
 
 

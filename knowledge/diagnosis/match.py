@@ -72,7 +72,7 @@ def match(scene: Scene, catalogue: Catalogue, verdicts: Mapping[str, Outcome]) -
         if not (fix.suits(scene.facts.get("platform")) or verdict == "confirmed"):
             continue
         candidate = _candidate(fix, scene, own=fix.name in catalogue.own, confirmed=verdict == "confirmed")
-        if not (candidate.symptoms or _is_general(fix)):  # without a symptom only a general fix stands for its cause
+        if not (candidate.symptoms or _is_general(fix)):  # only a general fix can stand for its cause
             continue
         if verdict == "refuted":
             against: Hit | None = Hit("runner", 0, f"A probe on a GPU runner ruled out that {fix.summary}.")
@@ -92,7 +92,12 @@ def _is_general(fix: Fix) -> bool:
 
 def _standing(candidate: Candidate) -> tuple[bool, bool, int, bool]:
     """A project knows its own remedy best, and a narrow fix wins a tie with the general one."""
-    return bool(candidate.symptoms), candidate.own and candidate.written > 0, candidate.written, not _is_general(candidate.fix)
+    return (
+        bool(candidate.symptoms),
+        candidate.own and candidate.written > 0,
+        candidate.written,
+        not _is_general(candidate.fix),
+    )
 
 
 def _candidate(fix: Fix, scene: Scene, *, own: bool, confirmed: bool) -> Candidate:

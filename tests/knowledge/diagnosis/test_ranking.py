@@ -215,5 +215,6 @@ def test_only_the_reporters_opening_sentences_describe_the_failure(body):
 def test_a_wish_is_a_request_unless_it_comes_with_an_error():
     wish = "Clearer messages\nIt would be nice to see the rank after an NCCL timeout."
     assert diagnosed(wish).silence == "request"
-    assert diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.").silence is None
-    assert diagnosed(f"{wish}\nWatchdog caught collective operation timeout").silence is None
+    plea = diagnosed("Stuck\nI hit an NCCL timeout. It would be great if someone could help.")
+    assert (plea.silence, set(ids(plea)[:2])) == ("nothing-to-add", {"nccl-rank-mismatch", "nccl-p2p"})
+    assert named(diagnosed(f"{wish}\nWatchdog caught collective operation timeout")) == ["nccl-rank-mismatch"]

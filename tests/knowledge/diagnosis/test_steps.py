@@ -24,7 +24,11 @@ def steps(report, project="tunekit"):
 @pytest.mark.parametrize("log", [traceback("merge.py <module>", f"{LIB}/tunekit/save.py merge"), f"```\n{OOM}\n```"])
 @pytest.mark.parametrize(
     "mention",
-    ["It is meant for Ollama.", "Later I serve it with vLLM or SGLang.", "Next I convert it with llama.cpp for ComfyUI."],
+    [
+        "It is meant for Ollama.",
+        "Later I serve it with vLLM or SGLang.",
+        "Next I convert it with llama.cpp for ComfyUI.",
+    ],
 )
 def test_a_program_that_is_only_named_gets_no_steps(mention, log, project):
     assert not re.search(FLAGS, steps(f"Merging fails\n{mention}\n{log}", project))
@@ -54,7 +58,7 @@ def test_a_servers_user_gets_its_flags(project, command):
 
 
 def test_a_program_built_on_ggml_does_not_get_the_flags_of_llama_cpp():
-    log = "ggml_backend_cuda_buffer_type_alloc_buffer: allocating 900.00 MiB on device 0: cudaMalloc failed: out of memory"
+    log = "ggml_backend_cuda_alloc_buffer: allocating 900.00 MiB on device 0: cudaMalloc failed: out of memory"
     assert "-ngl" in steps(f"It fails\n{log}", "llama.cpp")
     assert "-ngl" not in steps(f"It fails\n{log}", "whisper.cpp")
 
