@@ -17,6 +17,7 @@ CERTAINTY = 0.95
 UNPROVED = "unproved"
 
 _Z = NormalDist().inv_cdf((1 + CERTAINTY) / 2)
+_FEWEST = 3  # the interval is too narrow for fewer, and one rejection would switch a fix off
 _FAR = 200  # more reviews than this are not worth promising
 
 
@@ -44,7 +45,7 @@ class Record:
     @property
     def verdict(self) -> Literal["post", "hold", "unsure"]:
         low, high = self.interval
-        return "post" if low >= BAR else "hold" if high < BAR else "unsure"
+        return "post" if low >= BAR else "hold" if high < BAR and self.judged >= _FEWEST else "unsure"
 
     @property
     def lacking(self) -> int | None:

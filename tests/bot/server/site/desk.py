@@ -19,7 +19,7 @@ class Maintainer:
 
     def follow(self, link):
         """A link or a redirect of ours, which starts at the site's top."""
-        return self.read("/" + link.lstrip("./"))
+        return self.read("/" + link.lstrip("./").partition("#")[0])
 
     def form(self, path=ONE):
         fields = self.read(path).page.all("input")

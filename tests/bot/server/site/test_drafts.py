@@ -123,7 +123,7 @@ async def test_a_rejection_can_be_undone_and_then_counts_for_nothing(bot, issue,
     after = maintainer.follow(maintainer.decide("reject").headers["Location"])
     assert "Undo the rejection" in after.page.text
     await bot(issue)
-    assert maintainer.decide("undo", form).headers["Location"].endswith(ONE)
+    assert maintainer.decide("undo", form).headers["Location"].endswith(f"{ONE}#desk")
     assert "No feedback yet" in maintainer.read("/maintainers/feedback").page.text
     maintainer.decide("approve")
     await bot(issue)

@@ -18,6 +18,7 @@ def settings_for(rows):
 def test_the_interval_is_wilsons():
     assert Record(8, 10).interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
     assert [Record(n, n).verdict for n in (0, 15, 16)] == ["unsure", "unsure", "post"]
+    assert [Record(0, n).verdict for n in (1, 3)] == ["unsure", "hold"]
     assert (Record(10, 10).lacking, Record(1, 8).verdict, Record(0, 900).lacking) == (6, "hold", None)
 
 

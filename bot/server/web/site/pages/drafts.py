@@ -30,6 +30,7 @@ from knowledge.base import Frozen
 
 routes = web.RouteTableDef()
 
+_DESK = "#desk"  # below the page's heading, which takes half of a phone's screen
 LISTED = 50  # of the queue; the filters find the rest
 
 # Why a decision was not applied.
@@ -110,10 +111,10 @@ async def decide(request: web.Request) -> web.Response:
         if snag != "decided" or not (story and _is_so(form, story)):
             return await _desk(request, story, snag, form.wording, attempt=form.decision)
     if form.decision == "undo":
-        return redirect(request, address(draft, filters.chosen))
+        return redirect(request, address(draft, filters.chosen) + _DESK)
     queue = await asyncio.to_thread(Drafts(site.journal.engine).open, workings=False)
     following = _next([one for one in queue if filters.admit(one)], draft)
-    return redirect(request, address(following, filters.chosen | {"after": f"{repository}#{number}"}))
+    return redirect(request, address(following, filters.chosen | {"after": f"{repository}#{number}"}) + _DESK)
 
 
 def address(draft: Draft | None, query: dict[str, str]) -> str:
