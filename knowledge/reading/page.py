@@ -5,12 +5,12 @@ either bounds its repeats or never gives back what they took.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from knowledge.literals import Literals, Present
 from knowledge.redaction import SOMEONE
 from knowledge.text import fold
 
@@ -24,6 +24,7 @@ GFX = r"gfx(?:[6-9]\d[\da-f]|1[0-3]\d\d)(?![a-z\d])"
 _PATH_START = re.compile(r"(?:^|[\s'\"`(=:])[~.]{0,2}/(?! )\S*\Z|\\\S*\Z")
 _PATH_END = re.compile(r"\S*?(?:/\S*\.[a-z]|\\\w)")
 _FULL_WIDTH = re.compile("[！-～]")
+_WORDS: Literals[str] = Literals(lambda word: (word,))  # of all rules
 
 
 class Trust(IntEnum):
@@ -58,6 +59,8 @@ class Rule:
         self.trust = trust
         self.below = below
         self._pattern = pattern
+        for word in self.words:
+            _WORDS.expect(word)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -81,9 +84,23 @@ class Page:
         if not self.text.isascii():
             self.text = _FULL_WIDTH.sub(lambda match: chr(ord(match[0]) - 0xFEE0), self.text)
         self.lower = fold(self.text)
+        self._known_lines: dict[tuple[str, int], list[tuple[int, int]]] = {}
 
-    def all_matches(self, rule: Rule) -> Iterator[re.Match[str]]:
-        stretches = {stretch for word in rule.words if word in self.lower for stretch in self._lines(word, rule.below)}
+    @cached_property
+    def _present(self) -> Present[str]:
+        return _WORDS.scan(self.lower)
+
+    def all_matches(self, rule: Rule) -> Iterable[re.Match[str]]:
+        words = self._present.among(rule.words)
+        return self._matches(rule, words) if words else ()
+
+    def matches(self, rule: Rule) -> Iterable[re.Match[str]]:
+        """The matches of a rule in order, but for the late ones of many that read the same."""
+        words = self._present.among(rule.words)
+        return _without_late_repeats(self._matches(rule, words)) if words else ()
+
+    def _matches(self, rule: Rule, words: Sequence[str]) -> Iterator[re.Match[str]]:
+        stretches = {stretch for word in words for stretch in self._lines(word, rule.below)}
         joined: list[list[int]] = []
         for start, end in sorted(stretches):
             if joined and start <= joined[-1][1]:
@@ -92,14 +109,6 @@ class Page:
                 joined.append([start, end])
         for start, end in joined:
             yield from rule.regex.finditer(self.lower, start, end)
-
-    def matches(self, rule: Rule) -> Iterator[re.Match[str]]:
-        """The matches of a rule in order, but for the late ones of many that read the same."""
-        seen: Counter[str] = Counter()
-        for match in self.all_matches(rule):
-            seen[match[0]] += 1
-            if seen[match[0]] <= MOST_REPEATS:
-                yield match
 
     def read(self, rules: Iterable[Rule]) -> Iterator[Mention]:
         for rule in rules:
@@ -138,14 +147,25 @@ class Page:
         left = left[max(0, len(left) - max(room // 3, room - len(right))) :]
         return (left + self.source[start:end] + right[: room - len(left)]).strip()
 
-    def _lines(self, word: str, below: int) -> Iterator[tuple[int, int]]:
-        lower, line_end = self.lower, 0
-        while (found := lower.find(word, line_end)) >= 0:
-            end = line_end = self._line_end(found + len(word))
-            for _ in range(below):
-                end = self._line_end(end + 1)
-            yield lower.rfind("\n", 0, found) + 1, end
+    def _lines(self, word: str, below: int) -> list[tuple[int, int]]:
+        if (word, below) not in self._known_lines:
+            lower, line_end, lines = self.lower, 0, []
+            while (found := lower.find(word, line_end)) >= 0:
+                end = line_end = self._line_end(found + len(word))
+                for _ in range(below):
+                    end = self._line_end(end + 1)
+                lines.append((lower.rfind("\n", 0, found) + 1, end))
+            self._known_lines[word, below] = lines
+        return self._known_lines[word, below]
 
     def _line_end(self, position: int) -> int:
         end = self.lower.find("\n", position)
         return len(self.lower) if end < 0 else end
+
+
+def _without_late_repeats(matches: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
+    seen: dict[str, int] = {}
+    for match in matches:
+        times = seen[match[0]] = seen.get(match[0], 0) + 1
+        if times <= MOST_REPEATS:
+            yield match
