@@ -23,8 +23,8 @@ CheckName = Literal[
 Framework = Literal["torch", "tensorflow", "jax"]
 # A warning is a finding that often causes failures but is none itself, such as a small /dev/shm.
 Status = Literal["passed", "warning", "failed", "crashed", "timeout", "skipped"]
-Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][\w.+-]{0,79}$")]
-Version = Annotated[str, StringConstraints(pattern=r"^[0-9][\w.+-]{0,59}$")]
+Word = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,79}$")]
+Version = Annotated[str, StringConstraints(pattern=r"^[0-9][A-Za-z0-9_.+-]{0,59}$")]
 Line = Annotated[str, StringConstraints(max_length=1000)]
 
 

@@ -7,6 +7,7 @@ from knowledge.base import UserError
 MAX_REPORT_CHARS = 8_000_000  # over a hundred times GitHub's limit on a body, to leave room for attached logs
 
 # GitHub stores a pasted escape character as U+FFFD, and pagers show it as ^[ or as its control picture.
+_ESCAPES = ("\x1b", "\ufffd", "\u241b", "^[")
 _COLOUR = re.compile(
     r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|\(B)|(?:[\ufffd\u241b]"
     r"|\^\[)\[[0-9;]{0,40}[mKA]"
@@ -37,7 +38,9 @@ class InputTooLarge(UserError):
 
 def tidy(text: str) -> str:
     """Unify line ends, spaces and quotation marks, and drop colours and invisible characters."""
-    text = _COLOUR.sub("", text.replace("\r\n", "\n"))
+    text = text.replace("\r\n", "\n")
+    if any(mark in text for mark in _ESCAPES):
+        text = _COLOUR.sub("", text)
     return _ODD.sub(lambda match: _LOOKALIKES.get(match[0], ""), text)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import Generic, TypeVar
 
@@ -17,6 +18,7 @@ _MOST_WORDS = 10
 _MOST_REORDERED = 4
 
 
+@lru_cache(maxsize=4096)
 def words(name: str) -> Name:
     """A name's runs of letters and of digits, so that "RTX3080Ti" and "rtx 3080 ti" are the same."""
     return tuple(word for word in _WORD.findall(name.lower()) if word not in _UNSAID)
@@ -25,7 +27,8 @@ def words(name: str) -> Name:
 def orders(parts: Sequence[str]) -> Iterator[Name]:
     """A name with its parts in each order. One with a lone letter has only its own: "a 3050" is no RTX 3050 A."""
     fixed = len(parts) > _MOST_REORDERED or min(map(len, parts)) == 1
-    return (words(" ".join(order)) for order in ([parts] if fixed else permutations(parts)))
+    split = [words(part) for part in parts]
+    return (sum(order, ()) for order in ([split] if fixed else permutations(split)))
 
 
 class Spellings(Generic[Named]):

@@ -7,13 +7,14 @@ circumstances but never a failure. A log gives failures, and prose gives claims.
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 from markdown_it import MarkdownIt
 
 MARKDOWN_CHARS = 200_000  # three times GitHub's limit on a body; what follows is an attached log
 PROSE_CHARS = 1500  # a longer line is a flattened log
+_REMEMBERED_CHARS = 500
 _OPENING_CHARS = 200  # a line shows its kind early
 
 
@@ -26,6 +27,8 @@ class Section(Enum):
 
 
 _EXCEPTION = re.compile(r"\w(?:Error|Exception|Warning)\]?:|\b(?:error|ERROR|Error|fatal|FATAL)\]?:|^Traceback ")
+# How each of those ends, which `re` finds many times faster
+_EXCEPTION_END = re.compile(r":(?:(?<=rror:)|(?<=RROR:)|(?<=ption:)|(?<=rning:)|(?<=atal:)|(?<=ATAL:)|(?<=\]:))")
 _TEMPLATE = re.compile(
     r"[ *+-]{0,8}\[[ x]\] |\W{0,9}(?:</?(?:details|summary)|no response\W*$|a clear and concise "
     r"|please (?:make sure|provide|describe|note|fill|go to|include|copy|answer|paste|search|read|use the|add any)"
@@ -60,7 +63,7 @@ _LOG = re.compile(
 )
 _SENTENCE = re.compile(
     r"\b(?:i|my|we|our|it|the|this|that|there|but|so|if|when|after|with|than|not|no|only|is|are|does|says|and|on|in)\b"
-    r"|[ぁ-鿿]",
+    r"|(?-i:[ぁ-鿿])",
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|[Aa]ny(?:one|body))\b(?![ /]\d|/O)|[ぁ-鿿]|\?$|^\[\^\w+\]: ")
@@ -69,16 +72,14 @@ _PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|[Aa]ny(?:one|body))\b(?![ /]\
 def divide(text: str) -> list[tuple[Section, str]]:
     """Each line that is not blank, with its section."""
     fenced, headings = _structure(text[:MARKDOWN_CHARS])
-    known: dict[tuple[str, bool, bool], Section] = {}  # most lines of a long log are repeats
     lines: list[tuple[Section, str]] = []
     printed = False  # the line above, with no gap, is a program's
     for number, line in enumerate(text.split("\n")):
         if not line.strip() or (line.lstrip().startswith(("```", "~~~")) and len(line) < 20):
             printed = False
             continue
-        key = (line, number in fenced, printed)
-        section = known.get(key) or known.setdefault(key, _section(*key))
-        if number in headings and not _EXCEPTION.search(line):
+        section = (_remembered if len(line) <= _REMEMBERED_CHARS else _section)(line, number in fenced, printed)
+        if number in headings and not _has_exception(line):
             section = Section.TEMPLATE
         lines.append((section, line))
         printed = section is Section.LOG
@@ -104,7 +105,7 @@ def _section(line: str, fenced: bool, below_log: bool) -> Section:
     opening = line[:_OPENING_CHARS]
     if _CODE.match(opening) and len(line) <= PROSE_CHARS:
         return Section.CODE
-    if _EXCEPTION.search(line):
+    if _has_exception(line):
         return Section.PROSE if not fenced and len(line) <= PROSE_CHARS and _tells_of(line) else Section.LOG
     if len(line) > PROSE_CHARS and not _SETTINGS.search(opening) and not _DUMP.match(opening):
         return Section.LOG
@@ -116,6 +117,14 @@ def _section(line: str, fenced: bool, below_log: bool) -> Section:
         return Section.LOG
     is_prose = _PERSONAL.search(line) or (not below_log and _SENTENCE.search(line))
     return Section.PROSE if is_prose else Section.LOG
+
+
+# Most lines of a long log are repeats, and so are those of a tracker's forms and dumps.
+_remembered = lru_cache(maxsize=8192)(_section)
+
+
+def _has_exception(line: str) -> bool:
+    return line.startswith("Traceback ") or bool(_EXCEPTION_END.search(line) and _EXCEPTION.search(line))
 
 
 def _tells_of(line: str) -> bool:
@@ -139,7 +148,9 @@ def _whole_dumps(lines: list[tuple[Section, str]]) -> Iterator[tuple[Section, st
     for place, (section, run) in enumerate(runs):
         above, below = sizes[place], sizes[place + 2]
         for line in run:
-            beside = section is Section.LOG and above + below >= 2 and not _EXCEPTION.search(line)
+            if section is not Section.LOG or above + below < 2 or _has_exception(line):
+                yield section, line
+                continue
             missing_tool = len(run) <= 3 and line.rstrip().endswith(": not found") | line.endswith("command not found")
             inside = above and below and _FIELD.match(line) and not _LOG.search(line) and len(line) < 100
-            yield Section.DUMP if beside and (missing_tool or inside) else section, line
+            yield Section.DUMP if missing_tool or inside else section, line

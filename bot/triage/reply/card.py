@@ -1,7 +1,7 @@
 """The folded card for maintainers: what they would otherwise dig out of a long report."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.triage.reply.safety import code, plain
 from knowledge.reading.regressions import first_bad_commit
@@ -39,11 +39,11 @@ _PATH = re.compile(r"[~.]*[/\\]|[A-Za-z]:[/\\]")
 _MOST_SETTINGS = 12
 
 
-def render_card(report: Report) -> str:
-    """Empty for a report with no crash."""
-    if not report.crash:
+def render_card(report: Report, more: Sequence[tuple[str, str]] = ()) -> str:
+    """`more` holds further rows, as a label and safe Markdown. Empty with neither those nor a crash."""
+    if not (report.crash or more):
         return ""
-    lines = [f"- {label}: {value}" for label, value in _rows(report) if value]
+    lines = [f"- {label}: {value}" for label, value in (*_rows(report), *more) if value]
     return "\n".join(["<details><summary>For maintainers</summary>", "", *lines, "", "</details>"])
 
 

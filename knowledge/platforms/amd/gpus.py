@@ -10,8 +10,9 @@ from knowledge.tables import rows
 from knowledge.text import fold
 
 _START = re.compile(
-    r"(?<![a-z])(?:radeon|instinct|rx|vega|strix|steam|ryzen(?= ai max)|(?:mi|w|r|v|xtx?|amd)(?=[ -]?\d))"
-    r"|(?<=\dx)mi(?=\d)|(?<![\d.])\d{3,4}(?=[ _-]?(?:[xgms]|rx))",
+    r"(?=[\dairmsvwx])(?<![a-wyz](?=\D))"  # where most characters fail at once
+    r"(?:(?<![a-z])(?:radeon|instinct|rx|vega|strix|steam|ryzen(?= ai max)|(?:mi|w|r|v|xtx?|amd)(?=[ -]?\d))"
+    r"|(?<=\dx)mi(?=\d)|(?<![\d.])\d{3,4}(?=[ _-]?(?:[xgms]|rx)))",
     re.ASCII,
 )
 _PREFIXES = ("radeon", "instinct", "ai", "pro", "rx")

@@ -10,9 +10,10 @@ from knowledge.tables import rows
 from knowledge.text import fold
 
 _START = re.compile(
-    r"(?<![a-z])(?:geforce|quadro|tesla|titan|jetson|rtx|gtx?|grid|dgx|cmp|agx|orin|xavier|blackwell"
+    r"(?<![a-wyz](?=\D))(?=[a-z1-9]|0\d)"  # where most characters fail at once
+    r"(?:(?<![a-z])(?:geforce|quadro|tesla|titan|jetson|rtx|gtx?|grid|dgx|cmp|agx|orin|xavier|blackwell"
     r"|(?:pro|ada|ti|super)(?=[ _-]?\d{3})|(?<!\d)(?:[abhklmptv]|g[bhpv]|mx|ax|pg)(?=\d))|(?<=\dx)[abhlptv](?=\d)"
-    r"|(?<!\d)(?:[1-59]\d[3-9]0|9[2-8]0|\d{2,3}0(?=[ _-]?(?:pro|ada|blackwell|quadro|rtx|gtx?|ti)\b))(?!\d)",
+    r"|(?<!\d)(?:[1-59]\d[3-9]0|9[2-8]0|\d{2,3}0(?=[ _-]?(?:pro|ada|blackwell|quadro|rtx|gtx?|ti)\b))(?!\d))",
     re.ASCII,
 )
 _OPTIONAL_PREFIXES = ("geforce", "tesla", "quadro", "jetson", "gtx", "rtx")

@@ -20,8 +20,9 @@ def read_crash(text: str, project: str | None = None) -> Crash | None:
 def read_trace(text: str, project: str | None = None) -> tuple[Crash | None, tuple[Frame, ...]]:
     """The crash with the frames that lead to it, outermost first."""
     found = list(islice(sightings(text), MOST_SIGHTINGS))
-    real = [each for each in found if not each.handled and not among("wrappers", each.gist)]
-    real = [each for each in real if not among("wrappers", each.message)]
+    texts = {text for each in found for text in (each.gist, each.message)}
+    wrappers = {text for text in texts if among("wrappers", text)}
+    real = [each for each in found if not each.handled and wrappers.isdisjoint((each.gist, each.message))]
     if not real:
         return None, ()
     first = min(real, key=_order)

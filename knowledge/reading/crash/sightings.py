@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ahocorasick_rs import AhoCorasick
+
 from knowledge.reading.crash.frames import Call, located, native_frame, python_frame, with_marked_line
 
 LINE_CHARS = 600  # patterns see no more at a time, which keeps the reading linear
@@ -14,20 +16,48 @@ REACH = 40  # lines from a failure to its backtrace, or from a frame to the next
 
 Kind = Literal["exception", "assertion", "error", "build", "signal"]
 
-_WORTH_A_LOOK = re.compile(
-    r"rror|RROR|xception|ssert|SSERT|ail|ault|File |\.pyc? in |#\d|0x|Traceback|what\(\)|panic|SIG|in function| F |^F\d"
-    r"|Invalid __|Abort|Illegal|undefined ref|Kernel Name|\.py:\d|In ?\[|ipython-input"
+_WORTH_A_LOOK = AhoCorasick(
+    [
+        *(
+            "rror",
+            "RROR",
+            "xception",
+            "ssert",
+            "SSERT",
+            "ail",
+            "ault",
+            "File ",
+            ".py in ",
+            ".pyc in ",
+            "0x",
+            "Traceback",
+        ),
+        *(
+            "what()",
+            "panic",
+            "SIG",
+            "in function",
+            " F ",
+            "Invalid __",
+            "Abort",
+            "Illegal",
+            "undefined ref",
+            "Kernel Name",
+        ),
+        *("In[", "In [", "ipython-input", *(f"{mark}{digit}" for mark in ("#", ".py:", "\nF") for digit in range(10))),
+    ]
 )
 _FLATTENED = re.compile(r'\\n|(?=File ")| {8,}+')
 # Colab and VS Code make links of a traceback's paths and line numbers.
 _LINK = re.compile(
-    r"\[((?:[^\[\]\n]|\[\w{1,8}\]){1,300}+)\]\((?:https?|file|vscode[\w-]{0,30}):(?:[^()\s]|\([^()\s]{0,80}+\)){1,900}+\)"
-    r"|<a href=[^<>\n]{1,900}+>([^<>\n]{1,300}+)</a>"
+    r"\[((?:[^\[\]\n]|\[\w{1,8}\]){1,300}+)\]\((?:https?|file|vscode[\w-]{0,30}):(?:[^()\s]"
+    r"|\([^()\s]{0,80}+\)){1,900}+\)|<a href=[^<>\n]{1,900}+>([^<>\n]{1,300}+)</a>"
 )
 # Rich wraps a long path at the edge of its box.
 _BOXED = re.compile(r"│ ([^\s│]{1,300}+(?: in)?) *+│\n(?:[^│\n]{0,80}+│ ([^\s│][^│\n]{0,300}+)│)")
 _PROCESS = re.compile(r"\[rank\d+\]|pid=\d+")
-_PATH = r"(?P<path>[\w.+-]{1,80}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|m|mm|rs|inc|comp))"
+_SUFFIX = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|m|mm|rs|inc|comp)"
+_PATH = rf"(?P<path>[\w.+-]{{1,80}}{_SUFFIX})"
 _FOLDERS = re.compile(r"(?:\b[A-Za-z]:)?(?:[\w.+~@/\\-]|\[user\])*[/\\]\Z")
 _PLACE = re.compile(rf"(?<![\w.+-]){_PATH}\"?[:(](?P<line>\d{{1,6}})")
 _EXCEPTION = re.compile(r"(?<![\w.:/-])(?:\w++\.)*+(?:[A-Z]\w*)?(?:Error|Exception)(?:\(\w++\))?(?::(?: |$).*|$)")
@@ -56,7 +86,7 @@ _WORDINGS: tuple[tuple[Kind, str], ...] = (
         r"(?P<message>(?:Assertion|Check) failed: (?P<gist>.+?)(?: \(\S+ vs\. .*|, f(?:ile|unction) .*|$))",
     ),
     ("assertion", rf"(?:\bF\d{{4}} |[: ]F ).{{0,160}}?{_PATH}:\d++\] (?P<message>.+)"),  # glog's fatal level
-    ("assertion", rf"{_PATH}:\d++: (?P<message>fatal error)$"),
+    ("assertion", rf"{_SUFFIX}:\d++: (?P<message>fatal error)$"),
     ("assertion", r"(?P<message>panicked at .+)"),
     ("build", r"\.\w{1,4}(?::\d++:\d++|\(\d++(?:,\d++)?\)) ?: (?P<message>(?:fatal )?error\b.*:.+)"),
     ("build", r"(?P<message>undefined reference to .+)"),
@@ -73,6 +103,11 @@ _WORDINGS: tuple[tuple[Kind, str], ...] = (
         r"(?P<message>Fatal Python error: .+|AddressSanitizer: [\w-]+|\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b"
         r"|[Ss]egmentation fault|Bus error|Illegal instruction|Floating point exception|Aborted +\(core dumped\))",
     ),
+)
+# Each of them holds one of these.
+_MAY_STATE = re.compile(
+    r"ASSERT|failed|F\d{4} |F |error|panic|undefined ref|what\(\)|failure|fault|Invalid __|ERROR|Sanitizer|SIG"
+    r"|Illegal in|Floating point|Aborted"
 )
 _STATEMENTS = tuple((kind, re.compile(pattern)) for kind, pattern in _WORDINGS)
 
@@ -131,7 +166,7 @@ class _Scanner:
         if self._last and self._last.row == row - 1 and _PANIC_HEADING.fullmatch(self._last.message):
             self._last.message = self._last.gist = line.strip()[:MESSAGE_CHARS] or self._last.message
             return None
-        if not (self._tracebacks or _WORTH_A_LOOK.search(line)):
+        if not (self._tracebacks or _WORTH_A_LOOK.find_matches_as_indexes(f"\n{line}")):
             return None
         process = found[0] if (found := _PROCESS.search(line)) else ""
         if frame := python_frame(line):
@@ -192,7 +227,8 @@ class _Scanner:
 
 
 def _exception(row: int, line: str, frames: list[Call], below_frame: bool) -> Sighting | None:
-    found = _EXCEPTION.search(line) or (_OTHER_EXCEPTION.search(line) if frames and not below_frame else None)
+    found = _EXCEPTION.search(line) if "Error" in line or "Exception" in line else None
+    found = found or (_OTHER_EXCEPTION.search(line) if frames and not below_frame else None)
     if not found or _IN_CODE.search(line[: found.start()]):
         return None
     message = found[0][:MESSAGE_CHARS].strip()
@@ -203,6 +239,8 @@ def _exception(row: int, line: str, frames: list[Call], below_frame: bool) -> Si
 
 
 def _statement(row: int, line: str) -> Sighting | None:
+    if not _MAY_STATE.search(line):
+        return None
     for kind, pattern in _STATEMENTS:
         if found := pattern.search(line):
             parts = found.groupdict()

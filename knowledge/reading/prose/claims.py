@@ -21,6 +21,11 @@ _IMAGINED = re.compile(
     r"|(?:to|and) (?:avoid|prevent) (?:an? |the )?(?:cuda |gpu )?(?:oom|out.of.memory|running out))\b",
     re.IGNORECASE,
 )
+# Each match of those two holds one of these.
+_CUES = re.compile(
+    r"used to|no longer|fixed|solved|gone|got|had|hit|saw|we ran|i ran|around|cured|went away|getting|seeing|oom|memory"
+    r"|will |ould |might |if you|want to|afraid|worried|running out"
+)
 _STILL = re.compile(
     r"\b(?:still|again|back|but now|now (?:i|we|it) (?:get|see|fail|crash)|instead|if|when|unless|only|thought"
     r"|how|until|supposed|persists|same|keeps?|(?:i|we) (?:get|am getting)|fails|crashes|raises|throws)\b",
@@ -44,7 +49,7 @@ _MISSED = re.compile(r"(?:gpu|cuda|nvidia|card|rocm|显卡)s?\Z", re.IGNORECASE)
 
 def current(line: str) -> str:
     """A line of prose without its sentences on what is over or only imagined."""
-    if not (_PAST.search(line) or _IMAGINED.search(line)):
+    if not (_CUES.search(line.lower()) and (_PAST.search(line) or _IMAGINED.search(line))):
         return line
     return "\n".join(
         sentence

@@ -31,6 +31,10 @@ def test_a_value_is_shown_only_if_it_is_known_to_be_harmless():
     )
 
 
+def test_further_rows_make_a_card_without_a_crash():
+    assert "\n- Suspect: `a.py`\n" in render_card(read_report("Slow", ""), [("Suspect", "`a.py`")])
+
+
 def test_no_crash_no_card():
     assert render_card(read_report("Slow", "It is slower than it was.")) == ""
 
