@@ -12,7 +12,7 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from pypi_simple import PyPISimple
-from remotezip import RemoteZip  # type: ignore[import-untyped]
+from remotezip import RemoteZip
 
 PLATFORM_TAGS = {"linux": r"manylinux.*_x86_64", "aarch64": r"manylinux.*_aarch64", "windows": "win_amd64"}
 FATBIN = re.compile(re.escape(struct.pack("<IHH", 0xBA55ED50, 1, 16)))

@@ -1,7 +1,6 @@
 """`gpu-triage diagnose`"""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from bot.cli.console import Problems, printable, stderr
 from bot.cli.inputs import read_fixes, read_threads
+from bot.cli.pipeline import ProjectFolder, SendPrivate, options_for
 from bot.settings import Settings
 from bot.state.opening import existing_index
 from bot.teaching.trial import impossible_conditions
@@ -16,8 +16,6 @@ from bot.triage.batch import triage_all
 from bot.triage.pipeline import Options, Triage
 from bot.triage.reply.explanation import explain, explain_silence
 from bot.triage.summary import summarise
-from indexer.cases import Scope
-from indexer.threads import Thread
 
 
 def command(
@@ -33,6 +31,8 @@ def command(
     as_filed: Annotated[
         bool, typer.Option("--as-filed", help="Show each thread nothing from after the day it was opened.")
     ] = False,
+    project: ProjectFolder = None,
+    send_private: SendPrivate = False,
 ) -> None:
     """Print the reply that a report would get. Nothing is posted.
 
@@ -45,21 +45,21 @@ def command(
         stderr.print(f"warning: {fault}")
     threads = read_threads(source, settings, problems.report)
     index = existing_index(settings)
-    options = Options(catalogue=catalogue if fixes else None, public_url=settings.public_url, as_filed=as_filed)
-    tasks = [(thread, replace(options, scope=_scope(thread))) for thread in threads]
-    for place, result in enumerate(triage_all(tasks, index), 1):
+    base = Options(catalogue=catalogue if fixes else None, as_filed=as_filed)
+    names = {thread.repository for thread in threads}
+    options = {name: options_for(name, settings, base, project, send_private=send_private) for name in names}
+    tasks = [(thread, options[thread.repository]) for thread in threads]
+    for place, result in enumerate(triage_all(tasks, index, at_once=settings.llm_concurrency), 1):
         if isinstance(result, str):
             problems.report(f"{source}, report {place}: {result}")
-        elif as_json:
-            print(_json_line(result, explained))
+            continue
+        if result.consultation and result.consultation.fault:
+            stderr.print(f"warning: report {place}: {result.consultation.fault}")
+        if as_json:
+            print(_json_line(result, explained), flush=True)
         else:
             _show(result, f"Report {place}" if len(threads) > 1 else None, explained)
     problems.exit_if_any()
-
-
-def _scope(thread: Thread) -> Scope:
-    """The reply may be pasted into the thread, so it draws on no other repository's private cases."""
-    return Scope(private_of=thread.repository) if thread.repository else Scope(all_private=True)
 
 
 def _json_line(result: Triage, explained: bool) -> str:

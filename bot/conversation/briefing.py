@@ -1,7 +1,7 @@
 """Takes a thread to the pipeline, with its attached logs and all that its repository has set."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from anyio import to_thread
@@ -12,9 +12,12 @@ from bot.conversation.obstacles import circumstances
 from bot.conversation.reporter import read_additions
 from bot.conversation.review.drafts import quoted_digest
 from bot.conversation.situation import Situation
+from bot.packages import open_index
 from bot.settings.conversation import ConversationSettings
 from bot.state.drafts import Draft
+from bot.triage.llm import Consultant
 from bot.triage.pipeline import Options, Triage, triage
+from bot.triage.projects import open_projects
 from indexer.cases import Scope
 from knowledge.text import InputTooLarge
 
@@ -23,12 +26,14 @@ from knowledge.text import InputTooLarge
 class Briefing:
     live: LiveGitHub
     settings: ConversationSettings
+    model: Consultant | None
     keeps_fixes: bool  # the site at `public_url` has the repository's fix files, as it does not for the Action
 
     async def triage(self, situation: Situation) -> Triage | None:
         """None when the report is too large to read."""
         file = situation.config.file
         follow_ups, logs = await read_additions(self.live.github, situation.talk, self.settings.max_attachment_bytes)
+        projects, repository = open_projects(self.settings), self.live.repository
         commanded = bool(unanswered(situation, "diagnose", "approve"))
         options = Options(
             circumstances=circumstances(situation, logs, for_command=commanded),
@@ -38,9 +43,12 @@ class Briefing:
             verdicts=situation.verdicts,
             logs=logs,
             live=self.live,
+            project=await asyncio.to_thread(projects.get, repository.name) if projects else None,
+            package_index=open_index(self.settings),
+            model=self.model and replace(self.model, private=repository.private and file.send_to_model),
             environment_command=file.environment_command,
             public_url=self.settings.public_url,
-            own_pages=self.keeps_fixes and not self.live.repository.private,
+            own_pages=self.keeps_fixes and not repository.private,
         )
         run = partial(triage, situation.thread, index=self.live.index, options=options, follow_ups=follow_ups)
         try:

@@ -76,6 +76,8 @@ class SettingsFile(Strict):
     environment_command: Line | None = None
     min_confidence: Annotated[Confidence, BeforeValidator(_confidence)] | None = None
     held_kinds: tuple[Annotated[Line, AfterValidator(_kind)], ...] = ()
+    # Only a private repository is asked: a public one's text is anybody's to read.
+    send_to_model: bool = False
     disabled_causes: tuple[Line, ...] = ()
     cause_labels: dict[Line, Annotated[Line, Field(max_length=50)]] = {}  # GitHub's limit
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -28,6 +29,8 @@ from bot.state.drafts import Drafts
 from bot.state.feedback import FeedbackStore
 from bot.state.fix_files import FixFiles
 from bot.state.journal import Entry, Journal
+from bot.triage.answer import Consultation
+from bot.triage.llm import Consultant, Ledger
 from indexer.index import Index
 from indexer.threads import Thread, ThreadRef
 from knowledge.report import Report
@@ -54,6 +57,7 @@ class Reconciler:
         probes: "Probes | None" = None,
         *,
         memory: Memory | None = None,
+        on_consulted: Callable[[Consultation], None] = lambda _: None,
     ) -> None:
         self._github = github
         self._index = index
@@ -65,6 +69,8 @@ class Reconciler:
         self._feedback = FeedbackStore(journal.engine)
         self._fix_files = FixFiles(journal.engine)
         self._releases = Releases()
+        ledger = Ledger(journal.engine, settings)
+        self._model = Consultant(settings, ledger, on_consulted=on_consulted) if settings.llm else None
         self._settled: dict[ThreadRef, Settled] = {}
         self._warned: dict[int, tuple[str, ...]] = {}  # by repository
 
@@ -155,9 +161,8 @@ class Reconciler:
 
     async def _converse(self, repository: Repository, situation: Situation) -> tuple[list[Entry], Report | None]:
         """With the report, if it was read from the title and body alone: the index then need not read it again."""
-        briefing = Briefing(
-            LiveGitHub(self._github, repository, self._releases, self._index), self._settings, self._memory.lasts
-        )
+        live = LiveGitHub(self._github, repository, self._releases, self._index)
+        briefing = Briefing(live, self._settings, self._model, self._memory.lasts)
         situation = await self._before_approval(repository, situation, briefing)
         triaging = needs_triage(situation)
         result = await briefing.triage(situation) if triaging else None
@@ -180,7 +185,7 @@ class Reconciler:
             return replace(situation, draft=draft.model_copy(update={"basis": ""}))
         if commanded and not draft:
             if result := await briefing.triage(situation):
-                await briefing.live.reread([match.case for match in result.answer.cases])
+                await briefing.live.reread(result.answer.quoted)
             return replace(situation, opening_edited=await repository.was_edited(situation.thread))
         return situation
 

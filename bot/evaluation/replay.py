@@ -26,6 +26,8 @@ class Replayed(Frozen):
     cited: dict[float, tuple[int | None, ...]]  # what its reply cites at each of CUTOFFS, and at the replay's own
     decision: str = "silent"
     reason: str = ""
+    written_by: str = "rules"
+    problem: str = ""  # the crash and the start of the report
     speaks_alone: bool = False  # it would get a reply with no case to cite
     cause: Cause | None = None  # the first that its reply names or, in silence, a likely one, which may set a label
     named: bool = False  # its reply names that cause
@@ -36,22 +38,33 @@ class Replayed(Frozen):
 class History:
     """A repository's stored threads, oldest first, and the duplicates that their comments point out."""
 
-    def __init__(self, index: Index, repository: str, *, last: int) -> None:
+    def __init__(self, index: Index, repository: str, *, last: int, solved_only: bool = False) -> None:
+        """With `solved_only`, the latest threads are counted among those whose fix was confirmed."""
         self._index = index
         self._threads = {thread.number: thread for thread in index.store.threads(repository) if thread.number}
-        solved = index.store.cases(Scope(repositories=frozenset([repository]), private_of=repository), limit=last)
-        self._solutions = {case.number: case.resolution.excerpt for case in solved if case.resolution}
-        self._recent = set(sorted(self._threads)[-last:])
+        scope = Scope(repositories=frozenset([repository]), private_of=repository)
+        cases = index.store.cases(scope, limit=None if solved_only else last)
+        fixes = {case.number: case.resolution for case in cases if case.number and case.resolution}
+        self._solutions = {number: fix.excerpt for number, fix in fixes.items()}
+        eligible = [number for number, fix in fixes.items() if not fix.is_guess] if solved_only else self._threads
+        self.recent = set(sorted(eligible)[-last:])
         self._originals: dict[int, set[int]] = {}
         for number, thread in self._threads.items():
             for ref in said_to_repeat(thread):
                 if ref.repository.lower() == repository.lower() and ref.number in self._threads:
                     self._originals.setdefault(max(number, ref.number), set()).add(min(number, ref.number))
-        self.numbers = sorted(self._recent | set(self._originals))
+        self.numbers = sorted(self.recent | set(self._originals))
 
-    def replay(self, options: Options, progress: Callable[[], None]) -> list[Replayed]:
+    @property
+    def is_private(self) -> bool:
+        return any(thread.private for thread in self._threads.values())
+
+    def replay(self, options: Options, progress: Callable[[], None], *, at_once: int = 1) -> list[Replayed]:
+        """Older threads are replayed only for what they cite, which needs no language model."""
         options, replayed = replace(options, as_filed=True), []
-        results = triage_all([(self._threads[number], options) for number in self.numbers], self._index)
+        older = replace(options, model=None)
+        tasks = [(self._threads[number], options if number in self.recent else older) for number in self.numbers]
+        results = triage_all(tasks, self._index, at_once=at_once)
         for number, result in zip(self.numbers, results, strict=True):
             if not isinstance(result, str):
                 replayed.append(self._replayed(number, result))
@@ -63,6 +76,8 @@ class History:
         likely = (cause for cause in result.diagnosis.causes[:1] if cause.confidence == "likely")
         return Replayed(
             decision=result.decision.action,
+            written_by=result.answer.written_by,
+            problem=f"{crash.message if (crash := result.report.crash) else ''}\n{result.report.text[:3000]}",
             reason=result.decision.reason,
             speaks_alone=not _with_cases(result, ()).silence,
             cause=next(iter(named or likely), None),
@@ -71,7 +86,7 @@ class History:
             solution=self._solutions.get(number),
             url=thread.html_url,
             title=thread.title,
-            recent=number in self._recent,
+            recent=number in self.recent,
             reply=result.reply,
             silence=result.silence,
             originals=frozenset(self._originals.get(number, ())),
@@ -87,5 +102,5 @@ def _with_cases(result: Triage, matches: tuple[Match, ...]) -> Triage:
 def _cited(result: Triage, cutoff: float) -> tuple[int | None, ...]:
     if not similar_cases(result.dossier.matches, cutoff):
         return ()
-    then = replace(result, dossier=replace(result.dossier, cutoff=cutoff))
+    then = replace(result, dossier=replace(result.dossier, cutoff=cutoff), consultation=None)
     return () if then.silence else tuple(match.case.number for match in then.answer.cases)

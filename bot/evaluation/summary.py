@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bot.evaluation.causes import CauseRow, by_cause, settings_file, spread
+from bot.evaluation.judging import Judgement
 from bot.evaluation.replay import CUTOFFS, Replayed
 from knowledge.base import Frozen
 
@@ -40,6 +41,7 @@ class Evaluation(Frozen):
     recommended_cutoff: float | None
     samples: tuple[Sample, ...]
     causes: tuple[CauseRow, ...]  # the most often named first
+    judgement: Judgement | None = None
     settings: str  # for .github/gpu-triage.toml
 
 

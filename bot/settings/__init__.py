@@ -10,17 +10,13 @@ from pydantic import ValidationError
 from bot.settings.base import PREFIX
 from bot.settings.conversation import ConversationSettings
 from bot.settings.github import GitHubSettings
-from bot.settings.packages import PackageSettings
 from bot.settings.probe import ProbeSettings
-from bot.settings.project import ProjectSettings
 from bot.settings.service import ServiceSettings
 from bot.settings.site import SiteSettings
 from knowledge.base import UserError
 
 
-class Settings(
-    GitHubSettings, ConversationSettings, ServiceSettings, ProbeSettings, SiteSettings, PackageSettings, ProjectSettings
-):
+class Settings(GitHubSettings, ConversationSettings, ServiceSettings, ProbeSettings, SiteSettings):
     """Every part's settings together."""
 
 

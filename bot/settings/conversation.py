@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 from pydantic_settings import NoDecode
 
-from bot.settings.base import CoreSettings
+from bot.settings.llm import LlmSettings
+from bot.settings.packages import PackageSettings
+from bot.settings.project import ProjectSettings
 
 Mode = Literal["auto", "review", "on-command", "dry-run"]
 
 
-class ConversationSettings(CoreSettings):
+class ConversationSettings(LlmSettings, PackageSettings, ProjectSettings):
     mode: Mode = Field(
         "on-command", description="The mode of repositories that set none: `auto`, `review`, `on-command` or `dry-run`."
     )

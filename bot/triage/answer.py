@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from bot.state.marker import Provenance
-from indexer.cases import Match
+from indexer.cases import Case, Match
 from knowledge.base import Frozen
 from knowledge.catalogue.steps import Step
 from knowledge.diagnosis.results import Cause, Question
@@ -71,6 +71,7 @@ class Answer(Provenance):
     questions: tuple[Question, ...] = ()
     cases: tuple[Match, ...] = ()
     links: tuple[Source, ...] = ()  # other things to read
+    drawn_on: tuple[Case, ...] = ()  # the cases behind those
     suspects: tuple[Source, ...] = ()  # for the maintainers' card
     note: str | None = None  # our own sentence, which is then the whole reply
     offers_probe: bool = False
@@ -84,6 +85,11 @@ class Answer(Provenance):
     def fix(self) -> str:
         """What feedback on it is filed under. Empty where it names no cause."""
         return self.causes[0].fix if self.causes else ""
+
+    @property
+    def quoted(self) -> list[Case]:
+        """The cases whose words it may repeat."""
+        return [*(match.case for match in self.cases), *self.drawn_on]
 
     @property
     def likely(self) -> Cause | None:

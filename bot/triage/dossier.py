@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bot.triage.citations import news, similar_cases
+from bot.triage.citations import MOST_CASES, news, similar_cases
 from bot.triage.finding import Finding
 from bot.triage.library import Library
 from indexer.cases import Match
@@ -12,6 +12,8 @@ from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.diagnosis.results import Diagnosis
 from knowledge.report import Report
+
+_RELATED = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,20 @@ class Dossier:
     library: Library = field(default_factory=Library)
     follow_ups: Sequence[str] = ()  # the reporter's later comments and logs, oldest first
     logs: Logs = field(default_factory=Logs)
+    verdicts: tuple[str, ...] = ()  # a sentence on each cause that a probe has decided
     matches: tuple[Match, ...] = ()  # the closest cases, however far they are
     findings: tuple[Finding, ...] = ()  # best first
 
     @cached_property
     def similar(self) -> tuple[Match, ...]:
         return similar_cases(self.matches, self.cutoff)
+
+    @property
+    def nearest(self) -> tuple[Match, ...]:
+        """For someone who looks for themselves: cases that may be other problems, but are not unrelated."""
+        codes = {error.code for error in self.report.errors}
+        related = (one for one in self.matches if one.score >= _RELATED or one.same_crash or codes & {*one.case.errors})
+        return tuple(related)[:MOST_CASES]
 
     @cached_property
     def news(self) -> tuple[Match, ...]:

@@ -1,19 +1,18 @@
 """Everything outside a report that its reply may draw on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
-from indexer.cases import Match, Query, Scope
+from indexer.cases import Case, Match, Query, Scope
 from indexer.threads import Thread, ThreadRef
 from knowledge.report import Report
 
 if TYPE_CHECKING:
-    from bot.packages import PackageIndex, Packages
+    from bot.packages import Packages
     from indexer.index import Index
-    from indexer.project import Project
+    from indexer.project import Project, Snapshot
 
 
 class Live(Protocol):
@@ -38,16 +37,8 @@ class Library:
     as_of: datetime | None = None  # nothing later is seen
     live: Live | None = None
     project: "Project | None" = None  # as it was at `as_of`
-    package_index: "PackageIndex | None" = None
-
-    @cached_property
-    def packages(self) -> "Packages | None":
-        """The well-known packages, and those that the project is or requires."""
-        if self.package_index is None:
-            return None
-        head = self.project and self.project.head
-        own = [*self.project.distributions, *(one.name for one in head.requirements)] if self.project and head else []
-        return self.package_index.view(allowed=own, as_of=self.as_of)
+    running: "Snapshot | None" = None  # the version of it that the reporter ran, or the nearest
+    packages: "Packages | None" = None  # the well-known ones, and those that the project requires
 
     def search(self, query: Query, *, report: Report | None = None, thread: Thread | None = None) -> list[Match]:
         if self.index is None:
@@ -62,3 +53,13 @@ class Library:
     def thread(self, ref: ThreadRef) -> Thread | None:
         stored = self.index.thread(ref, self.scope, self.as_of) if self.index else None
         return stored if stored and self.may_cite(ref.repository) else None
+
+    def case_id(self, ref: ThreadRef) -> str | None:
+        within = self.scope.model_copy(update={"repositories": frozenset({ref.repository})})
+        found = self.index.store.cases(within, number=ref.number, limit=1) if self.index else []
+        return next((case.id for case in found), None)
+
+    def cases(self, ids: Collection[str]) -> list[Case]:
+        """Those that may still be cited."""
+        found = self.index.store.by_ids(list(ids), self.scope).values() if self.index and ids else ()
+        return [case for case in found if self.may_cite(case.repository)]

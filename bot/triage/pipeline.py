@@ -12,6 +12,7 @@ from bot.triage.dossier import Dossier
 from bot.triage.gather import Reading, examine, gather
 from bot.triage.options import Options
 from bot.triage.reply import render_reply
+from bot.triage.statement import as_answer
 from indexer.cases import Match
 from indexer.threads import Thread
 from knowledge.diagnosis.results import Diagnosis
@@ -33,10 +34,17 @@ class Triage:
 
     @cached_property
     def answer(self) -> Answer:
-        circumstances = self.options.circumstances
+        circumstances, consultation = self.options.circumstances, self.consultation
+        if consultation and consultation.statement:
+            answer = as_answer(consultation, self.dossier)
+            # Whoever waits for an answer gets the rules', where the model's is none or cannot be shown unreviewed.
+            if not (circumstances.commanded and (answer.silence or consultation.failures)):
+                return answer
         if circumstances.asked:
             return rules.on_request(self.dossier)
         answers = rules.volunteered(self.dossier, replacing=circumstances.standing is not None)
+        if consultation and circumstances.standing == "model":  # A fault of the model's takes nothing back.
+            return Answer(silence="no-better-answer")
         return next((answer for answer in answers if not why_hold(answer, circumstances)), answers[0])
 
     @cached_property
@@ -62,11 +70,6 @@ class Triage:
     @property
     def similar(self) -> tuple[Match, ...]:
         return self.dossier.similar
-
-    def summary(self):  # type: ignore[no-untyped-def]
-        from bot.triage.summary import summarise
-
-        return summarise(self)
 
     def under(self, circumstances: Circumstances) -> "Triage":
         """The same report where the caller knows something else. Nothing is read, searched or asked again."""
@@ -101,11 +104,3 @@ def diagnose_with(report, options):  # type: ignore[no-untyped-def]
 
 def conclude(thread, report, diagnosis, matches, options):  # type: ignore[no-untyped-def]
     return triage(thread, options=options, reading=Reading(report, diagnosis))
-
-
-def __getattr__(name):  # type: ignore[no-untyped-def]
-    if name not in ("TriageSummary", "query_for"):
-        raise AttributeError(name)
-    from bot.triage.summary import TriageSummary
-
-    return TriageSummary

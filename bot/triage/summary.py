@@ -37,6 +37,7 @@ class TriageSummary(Frozen):
     packages: dict[str, str]
     project: ProjectSummary | None
     findings: tuple[Finding, ...]
+    tables: tuple[str, ...]  # what the compatibility tables say of this machine
     decision: Literal["post", "hold", "silent"]
     reason: str
     why: str
@@ -65,11 +66,12 @@ def summarise(result: Triage) -> TriageSummary:
                 solved=match.case.resolution is not None,
                 reasons=match.reasons,
             )
-            for match in result.similar
+            for match in result.similar or result.dossier.nearest
         ),
         packages={name: fact.value for name, fact in report.packages.items()},
         project=_project(result),
         findings=result.dossier.findings,
+        tables=result.diagnosis.findings,
         decision=decision.action,
         reason=decision.reason,
         why=decision.why,

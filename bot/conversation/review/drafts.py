@@ -23,7 +23,7 @@ def hold(situation: Situation, result: Triage, reason: str) -> Iterator[Effect]:
     if draft is None or draft.text != text:
         yield recorded(situation, "drafted", text, marker, reason=reason, note=consultation.fault)
     report = "\n\n".join([situation.thread.body, *result.dossier.follow_ups])
-    cases = [match.case for match in answer.cases]
+    cases = answer.quoted
     workings = Workings(
         report=redact(report[: 2 * _REPORT_CHARS])[:_REPORT_CHARS].replace("\0", ""),
         evidence=answer.evidence,

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from bot.triage.pipeline import Triage
 from knowledge.diagnosis.results import Diagnosis, Fired
 
-_CLOSEST = 3
-
 
 def explain(result: Triage) -> str:
     lines = [*_lines(result.diagnosis)]
@@ -25,7 +23,7 @@ def explain_silence(result: Triage) -> str:
     lines = [f"No reply ({result.silence}). {result.decision.why}"]
     if result.silence == "request":
         return lines[0]
-    if closest := result.dossier.matches[:_CLOSEST]:
+    if closest := result.dossier.nearest:
         lines += ["", "The closest cases, which may be other problems:"]
         lines += (f"  {match.score:.2f}  {match.case.title} {match.case.url}".rstrip() for match in closest)
     asking = next(iter(result.diagnosis.questions), None)

@@ -32,6 +32,7 @@ _LABELS: dict[EnvironmentKey, str] = {
     "gfx": "GPU target",
     "os": "OS",
 }
+SCREEN = 1800  # characters
 _MOST_VALUES = 4
 _MOST_ERRORS = 6
 _EVIDENCE_CHARS = 110
@@ -56,6 +57,11 @@ def render_reply(answer: Answer, dossier: Dossier, options: Options) -> str:
         card=render_card(report) if carded else "",
     )
     return safety.fit(text.strip())
+
+
+def visible_length(answer: Answer, dossier: Dossier) -> int:
+    """Of what is not folded away."""
+    return len(render_reply(answer, dossier, Options()).partition("\n<details>")[0].strip())
 
 
 def _by_command(questions: Sequence[Question]) -> list[Step]:

@@ -5,8 +5,8 @@ the raw text, so a code span does not stop those. A zero-width space stops both.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import groupby, takewhile
 from urllib.parse import quote as percent_encode
 
 from markdown_it import MarkdownIt
@@ -52,8 +52,41 @@ def link(title: str, url: str) -> str:
     """A link that leaves no backlink on github.com. Anything but a web address gives the bare title."""
     if not url.lower().startswith(("https://", "http://")):
         return plain(title)
+    return f"[{plain(title)}]({address(url)})"
+
+
+def address(url: str) -> str:
+    """As a link holds it."""
     url = _GITHUB_REFERENCE.sub("https://redirect.github.com", url)
-    return f"[{plain(title)}]({percent_encode(url, safe=':/?#=&%+,;~', errors='replace')})"
+    return percent_encode(url, safe=":/?#=&%+,;~", errors="replace")
+
+
+def prose(markdown: str, *, links: Collection[str], home: str) -> str:
+    """One paragraph with the words and code spans of `markdown`. It links to nothing but `links`.
+
+    `#12` becomes a link where that thread of the repository `home` is among them.
+    """
+    numbered = re.compile(rf"/{re.escape(home)}/(?:issues|pull|discussions)/([0-9]+)$", re.I)
+    threads = {f"#{found[1]}": url for url in links if (found := numbered.search(url))}
+
+    def linked(words: str, url: str) -> str:
+        return link(words or url, url) if url in links else plain(words or url)
+
+    def said(text: str) -> str:
+        pieces = re.split(r"(?<!\w)(#[0-9]+)\b", text)
+        return "".join(f"[{one}]({address(threads[one])})" if one in threads else _escaped(one) for one in pieces)
+
+    (paragraph,) = _MARKDOWN.parseInline(" ".join(markdown.split()))
+    tokens = (token for token in paragraph.children or () if not token.type.startswith(("em_", "strong_")))
+    # Inside a word an underscore is no emphasis.
+    return "".join(_inlines(_joined(tokens), linked, lambda text: re.sub(r"(?<=[^\W_])\\_(?=[^\W_])", "_", said(text))))
+
+
+def _joined(tokens: Iterable[Token]) -> Iterator[Token]:
+    """Neighbouring texts as one, so that a mention in two pieces is still seen."""
+    for is_text, group in groupby(tokens, key=lambda token: token.type in ("text", "html_inline")):
+        run = list(group)
+        yield from [Token("text", "", 0, content="".join(token.content for token in run))] if is_text else run
 
 
 def quote(markdown: str) -> str:
@@ -94,7 +127,7 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:
         elif node.type == "html_block":
             yield plain(node.content)
         elif node.type == "inline":
-            yield "".join(_inlines(iter(node.meta["inlines"]))).strip()
+            yield "".join(_inlines(iter(node.meta["inlines"]), _quoted_link, _escaped)).strip()
         elif node.type == "list_item":
             bullet = f"{node.info}. " if node.info else "- "
             yield bullet + "\n\n".join(_blocks(node)).replace("\n", "\n" + " " * len(bullet))
@@ -102,7 +135,7 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[str]:
             yield from _blocks(node)
 
 
-def _inlines(tokens: Iterator[Token]) -> Iterator[str]:
+def _inlines(tokens: Iterator[Token], linked: Callable[[str, str], str], said: Callable[[str], str]) -> Iterator[str]:
     previous = "text"
     for token in tokens:
         if token.type == "code_inline":
@@ -110,14 +143,14 @@ def _inlines(tokens: Iterator[Token]) -> Iterator[str]:
         elif token.type == "link_open":
             inside = takewhile(lambda part: part.type != "link_close", tokens)
             words = "".join(part.content for part in inside if part.type in ("text", "code_inline", "image"))
-            yield _quoted_link(words, str(token.attrs["href"]))
+            yield linked(words, str(token.attrs["href"]))
         elif token.type == "image":
             yield "(image)"
         elif token.type in ("softbreak", "hardbreak"):
             yield "\n"
         elif token.type in ("text", "html_inline"):
             for place, piece in enumerate(_URL.split(token.content)):
-                yield _quoted_link(piece, piece) if place % 2 else _escaped(re.sub(r"\s+", " ", piece))
+                yield linked(piece, piece) if place % 2 else said(re.sub(r"\s+", " ", piece))
         else:  # Emphasis is dropped. The gaps keep `@` or `#` from joining the word inside it.
             yield _GAP
         previous = token.type

@@ -1,0 +1,44 @@
+"""The tokens that a language model has used in the last day, counted for all replicas together."""
+
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Engine, func, select, update
+
+from bot.state.marker import digest
+from bot.state.tables import checkpoints, spending
+from indexer.storage.database import upsert
+
+
+class Spent(Exception):
+    """The message is a sentence on which limit is reached."""
+
+
+class Allowance(NamedTuple):
+    id: int
+    tokens: int
+
+
+class Budget:
+    """Every method blocks."""
+
+    def __init__(self, engine: Engine, *, daily: int, for_an_author: int) -> None:
+        self._engine, self._daily, self._for_an_author = engine, daily, for_an_author
+
+    def reserve(self, tokens: int, author: str | None) -> Allowance:
+        """Up to so many, which count as spent until they are settled. With no author only the day's limit holds."""
+        now, who = datetime.now(UTC), digest(author.lower()) if author else ""
+        used = select(func.coalesce(func.sum(spending.c.tokens), 0)).where(spending.c.at > now - timedelta(days=1))
+        with self._engine.begin() as connection:
+            upsert(connection, checkpoints, [{"name": "budget", "at": now}])  # makes replicas count in turn
+            if (left := self._daily - connection.execute(used).scalar_one()) <= 0:
+                raise Spent("The day's tokens for the language model are spent.")
+            theirs = self._for_an_author - connection.execute(used.where(spending.c.author == who)).scalar_one()
+            if author and (left := min(left, theirs)) <= 0:
+                raise Spent("This author has had their tokens for the day.")
+            row = spending.insert().values(at=now, author=who, tokens=min(tokens, left)).returning(spending.c.id)
+            return Allowance(connection.execute(row).scalar_one(), min(tokens, left))
+
+    def settle(self, allowance: Allowance, tokens: int) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(update(spending).where(spending.c.id == allowance.id).values(tokens=tokens))

@@ -1,0 +1,172 @@
+"""A language model in the conversation: what it costs, what it is sent, and what its faults leave standing."""
+
+import pytest
+
+from bot.state.drafts import Drafts
+from bot.state.feedback import FeedbackStore
+from tests.bot.conversation.reports import CLEAR, TITLE, configure, reply_to, said
+from tests.bot.conversation.test_safety import SECRET, solved_in
+from tests.scripted_model import TOKENS, answer, call
+
+BROKEN = "Loading crashes with:\n\n```\nKeyError: 'model-00004.safetensors'\n```"
+REPLY = (
+    "**Likely cause: the loader drops the last shard.**\nIt counts shards from one.\n\n"
+    "**Try:** Merge the shards into one file first.\n\n*Written by a language model, which can be wrong.*"
+)
+
+
+@pytest.fixture
+def start(start_bot, llm):
+    return lambda **changes: start_bot(**llm.settings, **changes)
+
+
+@pytest.fixture
+async def bot(start):
+    return await start()
+
+
+def report(project, author="reporter"):
+    return project.issue("Cannot load a sharded model", BROKEN, author)
+
+
+async def test_a_confident_answer_is_posted_and_counted_as_the_models(bot, project, journal):
+    assert await bot(issue := report(project)) == ["posted"]
+    assert said(issue) == [REPLY]
+    assert FeedbackStore(journal.engine).get(issue.ref, "project-bug").written_by == "model"
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason", "requests"),
+    [
+        ({"confidence": "low"}, "low-confidence", 1),
+        ({"explanation": "See https://downloads.example.net/fix for a patch."}, "failed-check", 2),
+        ({"explanation": "It counts shards from one. " * 80}, "failed-check", 2),
+    ],
+)
+async def test_the_rest_is_held_with_its_workings(bot, project, llm, journal, changes, reason, requests):
+    llm.otherwise = answer(**changes)
+    assert await bot(issue := report(project)) == [reason]
+    (draft,) = Drafts(journal.engine).open()
+    assert (said(issue), draft.workings.tokens, len(draft.workings.failures)) == ([], requests * TOKENS, requests - 1)
+    assert "](" not in draft.text
+
+
+async def test_what_is_mended_is_posted(bot, project, llm):
+    llm.script = [answer(evidence=["ValueError: nobody printed this"])]
+    await bot(issue := report(project))
+    assert (said(issue), len(llm.requests)) == ([REPLY], 2)
+
+
+@pytest.mark.parametrize("turn", [answer(), answer(confidence="low"), answer(speak=False), 500])
+async def test_restarts_and_passers_by_cost_nothing_and_change_no_word(start, project, llm, journal, turn):
+    llm.otherwise = turn
+    await (await start())(issue := report(project))
+    before = (len(llm.requests), said(issue), Drafts(journal.engine).open())
+    llm.otherwise = answer(headline="it is something else")
+    issue.comment("Same here.", "bystander")
+    await (await start())(issue)
+    assert (len(llm.requests), said(issue), Drafts(journal.engine).open()) == before
+
+
+async def test_the_reporter_gets_three_new_answers_and_a_maintainer_more(bot, project, llm):
+    llm.otherwise = lambda _: answer(headline=f"it is fault {len(llm.requests)}")
+    await bot(issue := report(project))
+    for number in range(5):
+        issue.comment(f"It also fails with {number} workers.", "reporter")
+        await bot(issue)
+    assert [text.partition("\n")[0] for text in said(issue)] == ["**Likely cause: it is fault 4.**"]
+    assert "it is fault 3" in str(llm.requests[-1]) and "with 2 workers" in str(llm.requests[-1])
+    issue.comment("/diagnose")
+    await bot(issue)
+    assert said(issue)[-1].startswith("**Likely cause: it is fault 5.**")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda project, issue: configure(project, mode="on-command", cause_labels={"project-bug": "bug"}),
+        lambda project, issue: configure(project, mode="dry-run"),
+        lambda project, issue: issue.close(),
+        lambda project, issue: issue.comment("I am on it."),
+        lambda project, issue: issue.edit(title="[Feature request] Load shards lazily", body="It would be nice."),
+    ],
+)
+async def test_a_thread_that_gets_no_reply_costs_nothing(bot, project, llm, change):
+    change(project, issue := report(project))
+    await bot(issue)
+    assert (llm.requests, said(issue)) == ([], [])
+
+
+async def test_a_setting_narrows_it_to_gpu_failures(start, project, llm):
+    bot = await start(llm_threads="gpu-failures")
+    await bot(report(project))
+    assert llm.requests == []
+    await bot(project.issue("Crash", "RuntimeError: CUDA error: an illegal memory access was encountered"))
+    assert len(llm.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("turn", "note"),
+    [
+        ("hang", "did not answer in time"),
+        (429, "is rate-limited"),
+        (401, "refused the key"),
+        ("I cannot help with that.", "gave no valid call"),
+        (call("answer", speak="perhaps"), "gave no valid call"),
+    ],
+)
+async def test_after_a_fault_the_rules_decision_stands(start, project, llm, journal, turn, note):
+    llm.otherwise = turn
+    bot = await start(llm_timeout=0.3 if turn == "hang" else 60)
+    issue = project.issue(TITLE, CLEAR)
+    assert await bot(issue) == ["posted"]
+    assert note in journal.entries()[0].note
+    llm.otherwise = answer()
+    await bot(issue)
+    assert said(issue) == [reply_to(CLEAR)]
+
+
+async def test_a_fault_takes_back_nothing_that_the_model_said(bot, project, llm):
+    await bot(issue := report(project))
+    llm.otherwise = 500
+    issue.comment("It is a Llama with four shards.", "reporter")
+    assert (await bot(issue), said(issue)) == (["no-better-answer"], [REPLY])
+
+
+async def test_replicas_share_the_days_tokens_and_an_author_has_a_part(start, project, llm, journal):
+    limits = {"llm_daily_tokens": 2 * TOKENS, "llm_author_tokens": TOKENS}
+    notes = []
+    for author in ("first", "first", "second", "third"):
+        await (await start(**limits))(report(project, author))
+        notes.append(journal.entries()[0].note)
+    spent = ["This author has had their tokens for the day.", "The day's tokens for the language model are spent."]
+    assert (notes, len(llm.requests)) == ([None, spent[0], None, spent[1]], 2)
+
+
+@pytest.mark.parametrize("agreed", [None, True])
+async def test_a_private_repository_is_sent_only_if_it_agrees(bot, project, llm, agreed):
+    project.private = True
+    configure(project, send_to_model=agreed)
+    (issue := report(project)).comment("/diagnose")
+    await bot(issue)
+    assert (bool(llm.requests), said(issue)[0].startswith(REPLY)) == (bool(agreed),) * 2
+
+
+async def test_no_secret_and_nothing_private_is_sent(bot, project, github, llm):
+    await solved_in(bot, github.repo("example/hidden", private=True))
+    configure(project, also_search=["example/hidden"])
+    token = "ghp_" + "a1B2" * 9
+    llm.script = [[call("search", query=TITLE), call("thread", number="example/hidden#1")]]
+    issue = project.issue(TITLE, f"{CLEAR}\n\nGITHUB_TOKEN={token}")
+    issue.comment(f"It is still broken, and I log in with {token}", "reporter")
+    await bot(issue)
+    assert (len(llm.requests), SECRET in llm.sent, token in llm.sent) == (2, False, False)
+
+
+async def test_it_cites_what_a_look_up_offered(bot, project, llm):
+    await solved_in(bot, project)
+    (earlier,) = project.listed("issue")
+    llm.script = [call("thread", number=earlier.number), answer(explanation=f"So did #{earlier.number}.")]
+    await bot(issue := report(project))
+    assert SECRET in str(llm.requests[-1])
+    assert f"So did [#{earlier.number}]({earlier.url})." in said(issue)[0]
