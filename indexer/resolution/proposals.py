@@ -23,6 +23,14 @@ _HELPFUL = FIXES | Cue.WORKED | Cue.GONE | Cue.CHANGED | Cue.FOUND | Cue.EXPLAIN
 _LONGEST_THANKS = 300
 _ONE_REMARK = 160
 _CODE_OR_LINK = re.compile(r"[`#=_]|://")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_AGAIN = re.compile(
+    r"\b(?:try|test|check|run) (?:it |this )?(?:again|now|once more)\b(?! (?:with|after|using) (?!#|pr\b|http))"
+    r"|\bre-?t(?:ry|est)\W*$"
+    r"|\b(?:is|was|has) (?:it|this|that)(?: \w+){0,2} (?:fixed|resolved|solved|better|an issue)\b.*\?"
+    r"|\b(?:does|did) (?:\S+ ){1,3}(?:fix|solve|resolve|help|work|happen)\b.*\?"
+)
+_VERSION_OR_CODE = re.compile(r"`|\d\.\d|\w=\w| --\w")
 # An answer that names nobody is to one of the last few comments; one that names or quotes may reach further.
 _LOOK_BACK = 3
 _LOOK_FAR_BACK = 100
@@ -61,7 +69,7 @@ class Proposal:
         only_suffers = Cue.SAME_HERE in self.cues and not self.cues & _HELPFUL
         # "It will be fixed in 2.1" has all the words of "it was fixed in 2.1".
         only_hopes = Cue.HEDGED in self.cues and not (self.cues & CLAIMS or self.answers or self._has_more)
-        if self.withdrawn or only_suffers or only_hopes:
+        if self.withdrawn or only_suffers or only_hopes or self.only_asks:
             return False
         return self.concrete or has_substance(self.words, self.cues)
 
@@ -78,12 +86,27 @@ class Proposal:
         return any(reception is Reception.WORKED for reception, _ in self.answers)
 
     @property
+    def vouched(self) -> bool:
+        """A passer-by who says that it worked may have had another problem."""
+        return any((Reception.WORKED, role) in self.answers for role in ("reporter", "maintainer"))
+
+    @cached_property
+    def only_asks(self) -> bool:
+        """Like "Can you try again?" or "Is it fixed now?", which tell nothing even where the answer is yes."""
+        sentences = [each for each in _SENTENCE_END.split(self.words) if each.strip()]
+        if not all(block.words for block in self.parts.blocks) or not any(map(_AGAIN.search, sentences)):
+            return False
+        rest = " ".join(each for each in sentences if not _AGAIN.search(each))
+        return not (_VERSION_OR_CODE.search(self.words) or has_substance(rest, read_cues(rest)))
+
+    @property
     def endorsed(self) -> bool:
         return self.role == "maintainer" or (Reception.WORKED, "maintainer") in self.answers
 
 
 def role_of(comment: Comment, thread: Thread) -> Role | None:
-    if comment.author_association in _MAINTAINERS:
+    owns = comment.author_association is None and comment.author == thread.repository.partition("/")[0]
+    if owns or comment.author_association in _MAINTAINERS:
         return "maintainer"
     if comment.author and comment.author == thread.author:
         return "reporter"

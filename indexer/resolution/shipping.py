@@ -24,9 +24,14 @@ def fixing_release(prose: str, repository: str) -> str | None:
 
 def fixing_change(prose: str, thread_url: str) -> str | None:
     """The address in "fixed by #830", where it is the thread's own repository's. The number may prove an issue's."""
-    home = _THREAD_PATH.sub("", thread_url)
-    change = re.compile(rf"(?<![\w/])#(\d{{1,9}})\b|{re.escape(home)}/(pull/\d{{1,9}}|commit/[\da-f]{{7,40}})\b")
-    for sentence in _SENTENCE_END.split(prose) if home != thread_url else ():
-        if (found := change.search(sentence)) and Cue.SHIPPED in read_cues(sentence):
-            return f"{home}/{found[2] or f'pull/{found[1]}'}"
+    for sentence in _SENTENCE_END.split(prose):
+        if (found := named_change(sentence, thread_url)) and Cue.SHIPPED in read_cues(sentence):
+            return found
     return None
+
+
+def named_change(prose: str, thread_url: str) -> str | None:
+    home = _THREAD_PATH.sub("", thread_url)
+    change = rf"(?<![\w/])#(\d{{1,9}})\b|{re.escape(home)}/(pull/\d{{1,9}}|commit/[\da-f]{{7,40}})\b"
+    found = re.search(change, prose) if home != thread_url else None
+    return f"{home}/{found[2] or f'pull/{found[1]}'}" if found else None

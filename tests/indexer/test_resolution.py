@@ -266,6 +266,29 @@ def test_only_an_unconfirmed_pick_is_a_guess():
     assert not resolve(thread(("helper", CLAIM), ("reporter", "That worked."))).is_guess
 
 
+def test_a_passer_by_does_not_make_it_the_fix():
+    assert resolve(thread(("helper", ADVICE), ("other", "That worked, thanks!"))).is_guess
+    assert not resolve(thread(("helper", ADVICE), ("maintainer", "That worked, thanks!"))).is_guess
+
+
+@pytest.mark.parametrize("asked", ["Can you try again?", "Pushed a change. Please retry.", "Is this still an issue?"])
+def test_a_request_to_try_again_is_no_fix(asked):
+    found = resolve(thread(("maintainer", asked), ("reporter", "Works now, thanks!")))
+    assert found is None
+
+
+@pytest.mark.parametrize("asked", ["Does #31 fix it?", "I merged #31, can you try again?"])
+def test_the_change_that_the_reporter_was_asked_to_try_is_the_fix(asked):
+    found = resolve(thread(("maintainer", asked), ("reporter", "That fixed it, thanks!")))
+    assert (found.url, found.is_guess) == ("https://github.com/example/project/pull/31", False)
+    assert resolve(thread(("maintainer", asked), ("reporter", "No, it still crashes."))) is None
+
+
+def test_where_an_export_has_no_roles_the_owner_is_a_maintainer():
+    (said,) = read_conversation(thread(("example", ADVICE, {"author_association": None})))
+    assert said.role == "maintainer"
+
+
 def test_a_vendor_s_own_index_and_other_threads_are_quotable():
     body = f"I fixed it by running `pip install torch --index-url https://download.pytorch.org/whl/cu128`, see {URL}."
     assert resolve(thread(("stranger", body))).quotable
