@@ -27,13 +27,13 @@ class Resolution(Frozen):
     date: AwareDatetime | None = None
     release: str | None = None  # the project's first release with the fix
     change: str | None = None  # the address of the pull request or commit that the comment names as the fix
-    guessed: bool = False  # for a duplicate: its original's fix is a guess
-    unreleased: bool = False  # GitHub was just asked, and no release has that change
+    guessed: bool = False  # only a passer-by confirmed it or, for a duplicate, its original's fix is a guess
+    unreleased: bool = False  # GitHub was just asked, and has published no release since that change was merged
     quotable: bool = True  # False for unendorsed advice to download or run something: link it, never quote it
 
     @property
     def is_guess(self) -> bool:
-        """Whether it only reads like a fix: nobody confirmed it, and no maintainer said where it went in."""
+        """Whether it only reads like a fix: no reporter, maintainer or merged change confirms it."""
         announced = self.role == "maintainer" and bool(self.release or self.change)
         return self.guessed or (self.basis == "inferred" and not announced)
 
@@ -53,6 +53,7 @@ class Case(Frozen):
     number: int | None = None
     state: Literal["open", "closed"] | None = None
     created_at: AwareDatetime | None = None
+    active_at: AwareDatetime | None = None  # when it was filed, last commented on or closed
     author: str | None = None
     abandoned: bool = False  # closed as stale, or with no answer
     environment: dict[EnvironmentKey, tuple[str, ...]] = {}
@@ -94,7 +95,9 @@ class Match(Frozen):
     case: Case
     score: float  # 0 to 1, best first; comparable between queries, so that a cutoff means something
     reasons: tuple[str, ...] = ()  # plain text
-    same_crash: bool = False  # the case's crash has the query's fingerprint
+    same_crash: bool = False  # it has the query's error at the same place, or the query's distinctive message
+    by_message: bool = False  # it is the message alone that they share
+    doubted: bool = False  # the error at that place has several causes, and the two reports share too little else
 
 
 class Facet(NamedTuple):

@@ -127,6 +127,6 @@ def _print_citations(scored: dict[Citation, Ranked]) -> None:
     alone = [
         label.same
         for label, one in scored.items()
-        if label.aside and is_sure(one.score, DEFAULT_CUTOFF, same_crash=one.same_crash)
+        if label.aside and is_sure(one.score, DEFAULT_CUTOFF, same_crash=one.repeated)
     ]
     print(f"replies of a citation alone, kept aside: {sum(alone)} of {len(alone)} are the same problem")

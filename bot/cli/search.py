@@ -42,7 +42,7 @@ def command(
     gpu: Annotated[str | None, typer.Option(help='Only cases on this GPU, such as "RTX 4090".')] = None,
     cuda: Annotated[str | None, typer.Option(help="Only cases with this CUDA version, such as 12.4.")] = None,
     framework: Annotated[str | None, typer.Option(help="Only cases with torch, tensorflow or jax.")] = None,
-    solved: Annotated[bool, typer.Option("--solved", help="Only cases with a fix.")] = False,
+    solved: Annotated[bool, typer.Option("--solved", help="Only cases with a confirmed fix.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line for each query.")] = False,
 ) -> None:
     """Search the known fixes and the indexed threads, private ones included.
@@ -120,7 +120,7 @@ def _listing(matches: Sequence[Match]) -> str:
         case, fix = match.case, match.case.resolution
         details = [case.url, "; ".join(match.reasons)]
         if fix:
-            label = "Possible fix, which nobody confirmed" if fix.is_guess else "Fix"
+            label = "Possible fix, which is not confirmed" if fix.is_guess else "Fix"
             details += [f"{label}: {fix.url}", *(fix.excerpt.splitlines()[:FIX_LINES] if fix.quotable else [])]
         lines += [f"{match.score:.2f}  {case.title}", *(f"      {detail}" for detail in details if detail), ""]
     return normalise("\n".join(lines)) if lines else "No case matches."  # a title must not steer the terminal

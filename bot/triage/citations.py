@@ -2,48 +2,81 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 
-from indexer.cases import Match
-from indexer.search.ranking import SURE
+from indexer.cases import Case, Match
 from indexer.threads import Thread
 from knowledge.report import Report
 
 MOST_CASES = 3
 # A citation that is the whole reply may leave this share of the doubt that the cutoff allows: 0.75 becomes 0.9.
 _DOUBT_ALONE = 0.4
+# The code has moved on since a thread that is quiet for longer, so its error has probably come back for a new reason.
+_RECENT = timedelta(days=365)
+_RECENT_WITH_NO_FIX = timedelta(days=120)  # such a closing still hints at a fix that the reporter does not run yet
 
 
 def worth_citing(match: Match) -> bool:
     """Closed is not solved: a thread helps only if it has a fix, is where the problem is tracked, or has the crash."""
-    return match.same_crash or _leads_somewhere(match)
+    is_passage = match.case.kind == "document" and "/blob/HEAD/" in match.case.url  # a finding quotes the docs
+    return match.same_crash or (_leads_somewhere(match.case) and not is_passage)
 
 
 def similar_cases(matches: Sequence[Match], cutoff: float) -> tuple[Match, ...]:
     close = [match for match in matches if match.score >= cutoff and worth_citing(match)]
-    close.sort(key=lambda match: (not match.same_crash, not _leads_somewhere(match)))
+    close.sort(key=lambda match: (not match.same_crash, match.doubted, *_uselessness(match.case)))
     return tuple(close[:MOST_CASES])
 
 
 def news(similar: Sequence[Match], thread: Thread, report: Report, cutoff: float) -> tuple[Match, ...]:
-    """Those that are worth a comment with nothing else in it: nearly sure, and not what the reporter says already."""
-    sure = (match for match in similar if is_sure(match.score, cutoff, same_crash=match.same_crash))
-    return tuple(match for match in sure if not _is_known(match, thread, report))
+    """Those that are worth a comment with nothing else in it: nearly sure, of use, and new to the reporter."""
+    sure = [
+        match for match in similar if is_sure(match.score, cutoff, same_crash=match.same_crash) and not match.doubted
+    ]
+    known = [match for match in similar if _is_known(match.case, thread, report)]
+    # Whoever knows one report of their crash gains from another only if it has the fix.
+    knows_crash = any(match.same_crash for match in known)
+
+    def is_news(match: Match) -> bool:
+        fix = match.case.resolution
+        if match in known:  # but they may not know which release has its fix
+            return bool(fix and (fix.release or fix.unreleased))
+        return _is_of_use(match.case, thread) and bool(not knows_crash or (fix and not fix.is_guess))
+
+    return tuple(filter(is_news, sure))
 
 
 def is_sure(score: float, cutoff: float, *, same_crash: bool) -> bool:
-    return score >= round(1 - (1 - cutoff) * _DOUBT_ALONE, 6) or (same_crash and score >= SURE)
+    """`same_crash` is of a match that is not doubted."""
+    return same_crash or score >= round(1 - (1 - cutoff) * _DOUBT_ALONE, 6)
 
 
-def _leads_somewhere(match: Match) -> bool:
-    return match.case.resolution is not None or match.case.state == "open"
+def _leads_somewhere(case: Case) -> bool:
+    return case.resolution is not None or case.state == "open"
 
 
-def _is_known(match: Match, thread: Thread, report: Report) -> bool:
-    """Someone who links a thread has read it, but may not know which release has its fix."""
-    case = match.case
-    if not case.url or (case.resolution and (case.resolution.release or case.resolution.unreleased)):
+def _uselessness(case: Case) -> tuple[bool, bool]:
+    return not _leads_somewhere(case), case.abandoned
+
+
+def _is_of_use(case: Case, thread: Thread) -> bool:
+    fix = case.resolution
+    if case.abandoned and (not fix or fix.is_guess):
         return False
-    at_home = case.repository.lower() == thread.repository.lower()
-    # A backtrace numbers its frames in the same way, but at the start of a line.
-    short = rf"|(?<=\S )#{case.number}\b(?!:)|\(#{case.number}\)" if at_home and case.number else ""
-    return bool(re.search(rf"{re.escape(case.url)}\b{short}", report.text))
+    if (fix and fix.release) or not (thread.created_at and case.active_at):
+        return True
+    return thread.created_at - case.active_at <= (_RECENT if _leads_somewhere(case) else _RECENT_WITH_NO_FIX)
+
+
+def _is_known(case: Case, thread: Thread, report: Report) -> bool:
+    """Whether the reporter filed it, or names it or the change that fixed it."""
+    if case.author and case.author == thread.author:
+        return True
+    fix, text = case.resolution, f"{report.text}\n{thread.body}"
+    urls = [url for url in (case.url, fix and fix.url, fix and fix.change) if url]
+    patterns = [rf"{re.escape(url.partition('://')[2] or url)}\b" for url in urls]
+    if case.repository.lower() == thread.repository.lower():
+        for number in filter(None, [case.number, *re.findall(r"/pull/(\d+)\b", " ".join(urls))]):
+            # A backtrace numbers its frames in the same way, but at the start of a line.
+            patterns += [rf"(?:(?<=\S )|(?<=[(\[,]))#{number}\b(?!:| +0x)|^#{number}\W*$|\bissue {number}\b"]
+    return any(re.search(pattern, text, re.I | re.M) for pattern in patterns)

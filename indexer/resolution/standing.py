@@ -11,11 +11,13 @@ _STALE_NOTICE = re.compile(r"\bstale\b|inactiv|no (?:recent )?activity|lack of (
 
 def told_by(thread: Thread) -> dict[str, object]:
     """The fields of a `Case` that are read from its thread."""
+    dates = [thread.created_at, thread.closed_at, *(each.created_at for each in thread.comments if not is_bot(each))]
     return {
         "title": thread.title,
         "problem": thread.body,
         "state": thread.state,
         "created_at": thread.created_at,
+        "active_at": max(filter(None, dates), default=None),
         "author": thread.author,
         "abandoned": _is_abandoned(thread),
     }

@@ -21,6 +21,7 @@ from indexer.storage.values import bounded
 from indexer.threads import Thread
 
 POOL = 100  # from each side; a case outside both pools is too far behind for recency or environment to lift
+HOLDERS = 20  # of a message's words; their text is read, and a message that more cases have is not rare
 QUERY_TERMS = 100  # the heaviest of each field; the rest are common words, slow to look up and worth little
 
 
@@ -51,6 +52,7 @@ class Candidate:
     id: str
     cosine: float
     overlaps: dict[str, float]  # by comparison
+    holds: bool  # it has every word of one of the query's messages
 
 
 def gather(
@@ -78,10 +80,12 @@ def gather(
         rows = np.union1d(_best(keywords, places, count), segment.nearest(vector, allowed, count))
         if crashes:
             rows = np.union1d(rows, _best(keywords, np.flatnonzero(allowed & segment.mask(crashes)), count))
-        for row, cosine in zip(rows, segment.closeness(vector, rows), strict=True):
-            yield Candidate(
-                segment.ids[row], float(cosine), {name: float(each[row]) for name, each in overlaps.items()}
-            )
+        holding = [np.flatnonzero(allowed & segment.holding(each.terms)) for each in wanted.messages]
+        holders = {int(row) for each in holding for row in _best(keywords, each, HOLDERS)}
+        rows = np.union1d(rows, np.fromiter(holders, np.intp))
+        found = np.array([each[rows] for each in overlaps.values()]).T.tolist()
+        for row, cosine, values in zip(rows.tolist(), segment.closeness(vector, rows).tolist(), found, strict=True):
+            yield Candidate(segment.ids[row], cosine, dict(zip(overlaps, values, strict=True)), row in holders)
 
 
 def weigh_query(wanted: Wanted, rarity: Floats) -> Weighed:

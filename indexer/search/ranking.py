@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from heapq import nlargest
+from typing import NamedTuple
 
 from sqlalchemy import Engine, select
 
 from indexer.cases import Query
 from indexer.features.embedding import Embedder
+from indexer.features.messages import Message, read_message
 from indexer.search.candidates import Candidate, comment_overlaps, weigh_query
 from indexer.search.environments import Remark, compare
 from indexer.search.past import thread_then
+from indexer.search.repeats import NEVER, Shared, place_needs, shared_messages
 from indexer.search.segment import Floats
 from indexer.search.threads import stored_threads
 from indexer.search.wanted import Wanted
@@ -18,30 +21,25 @@ from indexer.search.weights import Weights
 from indexer.storage.tables import cases
 from indexer.storage.values import AnyRow
 from knowledge.platforms.error_codes import canonical
-from knowledge.report import CrashKind
 
 CLOSE_MEANING = 0.4  # from here on, descriptions are called similar
 COPY_MEANING = 0.95  # and from here on, one is a copy of the other, however little else they hold
 LIKELY, SURE = 0.75, 0.9  # scores; a case with the query's crash is at least likely
-# The chance from which the same crash is sure. One exception may have several causes, and a framework's has many.
-BORNE_OUT: dict[CrashKind, float] = {"abort": 0, "exception": 0.15, "framework": 0.75}
+QUOTABLE = 5  # the cases closest to a title, whose crashes it may quote
 MOST_WEEKS = 150  # older than this is simply old
 USUAL_WEEKS = 8  # assumed where either has no date, so that such cases neither gain nor lose
 WEEK = 7 * 24 * 3600
 
 
-@dataclass(frozen=True)
-class Ranked:
+class Ranked(NamedTuple):
     id: str
     signs: dict[str, float]
     errors: Sequence[str]  # shared with the query
     remarks: Sequence[Remark]
-    kind: CrashKind = "abort"  # of the query's crash
+    needs: float = NEVER  # the chance from which the error that it shares with the query makes it the same problem
+    same_crash: bool = False  # it has the query's fingerprint or, once ranked, a message that is borne out
+    repeated: bool = False  # its chance reaches that
     score: float = 0
-
-    @property
-    def same_crash(self) -> bool:
-        return bool(self.signs["same crash"])
 
 
 def examine(
@@ -49,9 +47,13 @@ def examine(
 ) -> list[Ranked]:
     """The candidates' signs, in no order and not yet scored."""
     candidates = {candidate.id: candidate for candidate in found}
-    facts = cases.c["id", "url", "errors", "environment", "activity", "fingerprint", "crash"]
+    facts = cases.c["id", "url", "errors", "environment", "activity", "fingerprint", "crash", "kind"]
     with engine.connect() as connection:
         rows = connection.execute(select(*facts).where(cases.c.id.in_(candidates))).all()
+    rows = [row for row in rows if not (row.url and row.url == query.exclude_url)]
+    quoted = _quoted_crashes(wanted.title, rows, candidates)
+    holders = [row.id for row in rows if candidates[row.id].holds or row.id in quoted]
+    shared = shared_messages(engine, list(dict.fromkeys([*wanted.messages, *quoted.values()])), holders)
     if query.as_of:
         weighed = weigh_query(wanted, rarity)
         went_on = [row.id for row in rows if max(row.activity[1:], default=0) >= query.as_of.timestamp()]
@@ -62,39 +64,41 @@ def examine(
         candidate = candidates[row.id]
         meaning = embedder.likeness(candidate.cosine)
         unrelated = query.related_only and not any(candidate.overlaps.values()) and meaning < CLOSE_MEANING
-        if not unrelated and not (row.url and row.url == query.exclude_url):
-            examined.append(_examine(wanted, row, {"meaning": meaning, **candidate.overlaps}))
+        if not unrelated:
+            examined.append(_examine(wanted, row, {"meaning": meaning, **candidate.overlaps}, shared.get(row.id)))
     return examined
 
 
 def rank(examined: Iterable[Ranked], weights: Weights) -> list[Ranked]:
     """The same crash first, then the sure and the likely, each by evidence. No score is below that of a later case."""
 
-    def order(weighed: tuple[float, Ranked]) -> tuple[bool, bool, bool, float, str]:
-        score, each = weighed
-        return not each.same_crash, score < SURE, score < LIKELY, -weights.evidence(each.signs), each.id
+    def order(each: Ranked) -> tuple[bool, bool, bool, float, str]:
+        return not each.same_crash, each.score < SURE, each.score < LIKELY, -weights.evidence(each.signs), each.id
 
     ranked, least = [], 0.0
-    for score, each in sorted(((_score(each, weights), each) for each in examined), key=order, reverse=True):
-        least = max(least, score)
-        ranked.append(replace(each, score=least))
+    for each in sorted((_scored(each, weights) for each in examined), key=order, reverse=True):
+        least = max(least, each.score)
+        ranked.append(each if each.score == least else each._replace(score=least))
     return ranked[::-1]
 
 
-def _score(case: Ranked, weights: Weights) -> float:
+def _scored(case: Ranked, weights: Weights) -> Ranked:
     chance = weights.chance(case.signs)
-    if case.signs["meaning"] >= COPY_MEANING or (case.same_crash and chance >= BORNE_OUT[case.kind]):
-        return max(chance, SURE)
-    return max(chance, LIKELY * case.same_crash)
+    is_copy = case.signs["meaning"] >= COPY_MEANING
+    repeated = max(chance, is_copy * SURE) >= case.needs
+    least = SURE if is_copy or repeated else LIKELY * case.same_crash
+    return case._replace(score=max(chance, least), same_crash=case.same_crash or repeated, repeated=repeated)
 
 
-def _examine(wanted: Wanted, row: AnyRow, likeness: dict[str, float]) -> Ranked:
+def _examine(wanted: Wanted, row: AnyRow, likeness: dict[str, float], shared: Shared | None) -> Ranked:
     errors = [code for code in dict.fromkeys(map(canonical, row.errors)) if code in wanted.errors]
     remarks = list(compare(wanted.environment, row.environment))
     ours, theirs = wanted.crash, row.crash or {}
     signs = {
         **likeness,
-        "same crash": bool(ours and ours.fingerprint and row.fingerprint == ours.fingerprint),
+        "same crash": bool(
+            ours and ours.fingerprint and row.fingerprint == ours.fingerprint and row.kind != "document"
+        ),
         "other crash": bool(ours and ours.fingerprint and row.fingerprint and row.fingerprint != ours.fingerprint),
         "same message": bool(ours and ours.message == theirs.get("message")),
         "age": math.log1p(_weeks_since(wanted.created_at, row.activity[:1])),
@@ -105,7 +109,19 @@ def _examine(wanted: Wanted, row: AnyRow, likeness: dict[str, float]) -> Ranked:
         "conflict": sum(not remark.agrees for remark in remarks) if errors else 0,
         "quiet": math.log1p(_weeks_since(wanted.created_at, row.activity)),
     }
-    return Ranked(row.id, signs, errors, remarks, ours.kind if ours else "abort")
+    needs = shared.needs if shared else NEVER
+    if ours and signs["same crash"]:
+        needs = min(needs, place_needs(ours, shared))
+    return Ranked(row.id, signs, errors, remarks, needs, bool(signs["same crash"]))
+
+
+def _quoted_crashes(title: str, rows: Sequence[AnyRow], candidates: dict[str, Candidate]) -> dict[str, Message]:
+    """By case. Where a message ends and a title's own words begin shows only in a log that has it."""
+    closest = nlargest(
+        QUOTABLE, rows, key=lambda row: candidates[row.id].overlaps["title in report"] if row.crash else 0
+    )
+    messages = {row.id: read_message(row.crash["message"]) for row in closest if row.crash}
+    return {id: message for id, message in messages.items() if message and message.is_in(title)}
 
 
 def _weeks_since(filed: float | None, activity: Sequence[float]) -> float:

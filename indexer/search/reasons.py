@@ -18,7 +18,7 @@ SHOWN_WORDS = 4
 _OF_ANY_REPORT = """bug bugs issue problem question feature request error errors fail fails failed failure crash crashes
 use using used run running work works try get got please help thanks hello hi see new version support misc"""
 _NAMES = re.compile(
-    r"(?<![\w.-])[\w.-]*+@[\w.-]+|https?://\S+|(?:/home|[/\\]Users)[/\\][\w.-]+"
+    r"(?<![\w.-])[\w.-]*+@[\w.-]+|https?://\S+|(?:/home|[/\\]Users)[/\\][^\s/\\]+"
 )  # of people and machines
 _EMPTY_TERMS = frozenset(terms.words(_OF_ANY_REPORT))
 
@@ -41,7 +41,14 @@ def explain(
             found = dict.fromkeys(asked[column] for column in shared)
             words = [spellings[term] for term in (found if wanted.typed else _telling(found, case))]
             matches.append(
-                Match(case=case, score=each.score, reasons=_reasons(each, words), same_crash=each.same_crash)
+                Match(
+                    case=case,
+                    score=each.score,
+                    reasons=_reasons(each, words),
+                    same_crash=each.same_crash,
+                    by_message=each.same_crash and not each.signs["same crash"],
+                    doubted=each.same_crash and not each.repeated,
+                )
             )
     return matches
 
@@ -53,7 +60,7 @@ def _telling(shared: Iterable[str], case: Case) -> list[str]:
 
 
 def _reasons(ranked: Ranked, words: Sequence[str]) -> tuple[str, ...]:
-    reasons = ["same crash"] if ranked.same_crash else []
+    reasons = ["same crash" if ranked.signs["same crash"] else "same error message"] if ranked.same_crash else []
     if ranked.errors:
         reasons.append(f"same error: {', '.join(ranked.errors[:2])}")
     if ranked.signs["meaning"] >= CLOSE_MEANING:

@@ -1,6 +1,6 @@
 """An immutable run of cases in memory: their vectors in FAISS, their keywords in a sparse matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any
 
@@ -85,6 +85,14 @@ class Segment:
         """Every row's TF-IDF cosine, in one field, with a query of unit length."""
         products: Floats = self._by_term[:, columns] @ (weights * self.rarity[columns])
         return products / self._lengths[:, field]
+
+    def holding(self, words: Collection[str]) -> Mask:
+        """The rows whose report has all these terms, or else whose errors do: a huge report keeps only some."""
+        found = np.zeros(len(self.ids), bool)
+        for field in (terms.Field.REPORT, terms.Field.ERRORS):
+            columns = list({terms.column(field, word) for word in words})
+            found |= np.bincount(self._by_term[:, columns].indices, minlength=len(self.ids)) == len(columns)
+        return found
 
     def _is_sound(self, row: AnyRow) -> bool:
         sound = bool(row.checksum == checksum(row.vector, row.terms))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from indexer.cases import Query
+from indexer.features.messages import Message, messages_of
 from indexer.features.profile import Profile, profile
 from indexer.features.reports import Environment, body_text, environment_of, read_clipped
 from indexer.storage.values import seconds
@@ -24,6 +25,8 @@ class Wanted:
     typed: bool
     text: str  # the asker's own words
     crash: Crash | None
+    title: str
+    messages: list[Message]
 
 
 def read_query(query: Query, template: frozenset[str], report: Report | None) -> Wanted:
@@ -47,4 +50,6 @@ def read_query(query: Query, template: frozenset[str], report: Report | None) ->
         typed,
         line if typed else made.text,
         report.crash,
+        title,
+        messages_of(title, body_text(report), report.crash),
     )

@@ -24,8 +24,8 @@ def render_similar(
     for match in (match for match in matches if match not in repeats):
         case, fix = match.case, match.case.resolution
         at_home = repository.lower() == case.repository.lower()
-        sentences = [*(_same_crash(case, repository) if match.same_crash else _similar(match))]
-        if fix and case.kind != "document":
+        sentences = [*(_same_crash(match, repository) if match.same_crash else _similar(match))]
+        if fix and not fix.is_guess and case.kind != "document":
             sentences += _what_to_do(fix, version if at_home else None)
         if match.same_crash and repeats:
             sentences.append(
@@ -42,17 +42,23 @@ def render_similar(
     return "\n\n".join(blocks)
 
 
-def _same_crash(case: Case, repository: str) -> Iterator[str]:
-    opening, fix = f"**This is the same crash as {_name(case, repository)}**", case.resolution
-    if fix and (change := _NUMBERED_CHANGE.search(fix.url)):
+def _same_crash(match: Match, repository: str) -> Iterator[str]:
+    case, fix = match.case, match.case.resolution
+    claim = "has the same error message" if match.by_message else "may be the same crash" if match.doubted else ""
+    opening = f"**This {claim or 'is the same crash'} as {_name(case, repository)}**"
+    if fix and not fix.is_guess and (change := _NUMBERED_CHANGE.search(fix.change or fix.url)):
         yield f"{opening}, which {_change(change)} fixed{f' in {plain(fix.release)}' if fix.release else ''}."
-    elif fix:
-        yield f"{opening}."
-        yield _credit(fix)
-    elif case.state == "open":
+        if fix.change:
+            yield f"{link('A comment there', fix.url)} says so."
+        return
+    if case.state == "open":
         yield f"{opening}, which is still open. That is the place to follow it."
+    elif case.state and not fix:
+        yield f"{opening}, which was closed with no recorded fix."
     else:
-        yield f"{opening}{', which was closed with no recorded fix' if case.state else ''}."
+        yield f"{opening}."
+    if fix:
+        yield _credit(fix)
 
 
 def _similar(match: Match) -> Iterator[str]:
@@ -90,7 +96,7 @@ def _change(found: re.Match[str]) -> str:
 
 
 def _credit(fix: Resolution) -> str:
-    what = "The likeliest fix" if fix.is_guess else "The fix"
+    what = "A suggestion" if fix.is_guess else "The fix"
     if fix.basis == "pull-request":
         what = "The commit" if "/commit/" in fix.url else "The pull request"
     name, role = fix.author != fix.role and fix.author, _ROLES.get(fix.role or "")
@@ -98,15 +104,16 @@ def _credit(fix: Resolution) -> str:
     details = [
         who and f"by {who}",
         f"from {fix.date:%B %Y}" if fix.date else None,
-        fix.release and f"released in {plain(fix.release)}",
+        f"released in {plain(fix.release)}" if fix.release and not fix.is_guess else None,
     ]
-    doubt = "; nobody confirmed it" if fix.is_guess else ""
+    doubts = {"confirmed": "; neither the reporter nor a maintainer confirmed it"}
+    doubt = doubts.get(fix.basis, "; nobody confirmed it") if fix.is_guess else ""
     return f"{link(what, fix.url)} is {', '.join(filter(None, details)) or 'in that thread'}{doubt}."
 
 
 def _what_to_do(fix: Resolution, version: str | None) -> Iterator[str]:
     if fix.unreleased:
-        yield "No release has that fix yet, so it takes a build from source or the next release."
+        yield "That fix was merged after the latest release, so it takes a build from source or the next release."
     elif fix.release and version and (has_it := _has(version, fix.release)) is not None:
         if has_it:
             yield f"You run {plain(version)}, which should have that fix, so this may be a regression."

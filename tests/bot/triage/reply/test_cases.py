@@ -85,7 +85,7 @@ def test_versions_are_compared_only_when_numbered_alike(release, version, words)
 
 def test_a_fix_that_no_release_has():
     waiting = MERGED.model_copy(update={"release": None, "unreleased": True})
-    assert "No release has that fix yet" in render_similar([same_crash(resolution=waiting)])
+    assert "merged after the latest release" in render_similar([same_crash(resolution=waiting)])
 
 
 def test_an_open_crash_is_the_place_to_follow_and_its_repeats_are_listed():
