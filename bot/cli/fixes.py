@@ -12,11 +12,11 @@ from bot.cli.inputs import read_fixes, read_threads
 from bot.settings import Settings
 from bot.state.opening import existing_index
 from bot.teaching.drafting import draft_fix, name_for
-from bot.teaching.history import difference
+from bot.teaching.history import difference, may_differ
 from bot.teaching.trial import run_examples
 from indexer.cases import Resolution, Scope
 from indexer.files.shapes import parse_thread_url
-from indexer.resolution import resolve
+from indexer.resolution import maintainers_answer, resolve
 from indexer.threads import Thread
 from knowledge.base import UserError
 from knowledge.catalogue.fixes import NAME, Catalogue
@@ -39,7 +39,7 @@ def run_tests(
         str | None, typer.Option(metavar="OWNER/REPO", help="With --history, only this repository's threads.")
     ] = None,
 ) -> None:
-    """Run the files' examples. The exit status is 1 if one fails, or if a condition can never match.
+    """Run the files' examples. It exits with 1 on a failure, a placeholder, or a condition that can never match.
 
     Example: gpu-triage fixes test .github/gpu-triage/fixes --history
     """
@@ -62,13 +62,18 @@ def run_tests(
 
 
 def _history(settings: Settings, catalogue: Catalogue, repository: str | None) -> Iterator[str]:
+    from indexer.search.threads import stored_readings
+
     index = existing_index(settings)
     scope = Scope(repositories=frozenset([repository]) if repository else None, all_private=True)
     if index is None or not (total := index.store.count(scope)):
         raise UserError(f"No thread is indexed; run `gpu-triage index {repository or 'OWNER/REPO'}` first.")
-    reports = (thread for thread in index.store.threads(repository) if thread.kind != "document")
     with progress_bar() as bar:
-        compared = [difference(thread, catalogue) for thread in bar.track(reports, total, description="Replaying")]
+        readings = bar.track(stored_readings(index.engine, scope), total, description="Replaying")
+        compared = [
+            difference(thread, catalogue) if may_differ(text, errors, catalogue) else None
+            for thread, text, errors in readings
+        ]
     changed = list(filter(None, compared))
     for one in changed:
         yield f"\n{' '.join(one.title.split())}\n  {one.url}\n  before: {one.before}\n  after:  {one.after}"
@@ -77,13 +82,13 @@ def _history(settings: Settings, catalogue: Catalogue, repository: str | None) -
 
 def new(
     ctx: typer.Context,
-    source: Annotated[str, typer.Argument(help="The URL of a solved thread, or a file that holds one thread.")],
+    source: Annotated[str, typer.Argument(help="The URL of a thread, or a file that holds one thread.")],
     name: Annotated[str | None, typer.Option(help="The fix's name. By default, it is made from the title.")] = None,
     into: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write NAME.toml there, and print its path.", file_okay=False)
     ] = None,
 ) -> None:
-    """Print a draft of a fix file, made from a thread's error and from the comment that solved it.
+    """Print a draft of a fix file, made from a thread's error and from its fix, or else from a maintainer's answer.
 
     Example: gpu-triage fixes new https://github.com/example/project/issues/12 --into .github/gpu-triage/fixes
     """
@@ -91,7 +96,7 @@ def new(
         raise UserError(f"{name!r} is not a name of lower-case words joined by hyphens, like stale-kernel-cache.")
     thread, solution = _indexed(ctx.obj, source) or _read(ctx.obj, source)
     if solution is None:
-        raise UserError(f"{source} has no fix that I can find. Mark one with `/diagnose solved`, or choose another.")
+        raise UserError(f"{source} has no fix and no maintainer's answer. Mark a comment with `/diagnose solved`.")
     name = name or name_for(thread.title)
     text = draft_fix(name, thread, solution)
     if into is None:
@@ -117,10 +122,10 @@ def _indexed(settings: Settings, url: str) -> tuple[Thread, Resolution] | None:
     if not (ref and index):
         return None
     scope = Scope(repositories=frozenset([ref.repository]), all_private=True)
-    for case in index.store.cases(scope, number=ref.number):
-        if case.resolution:
-            return Thread(title=case.title, body=case.problem, repository=case.repository), case.resolution
-    return None
+    thread = index.thread(ref, scope)
+    fix = next((case.resolution for case in index.store.cases(scope, number=ref.number)), None)
+    solution = fix or (thread and maintainers_answer(thread))
+    return (thread, solution) if thread and solution else None
 
 
 def _read(settings: Settings, source: str) -> tuple[Thread, Resolution | None]:
@@ -129,7 +134,7 @@ def _read(settings: Settings, source: str) -> tuple[Thread, Resolution | None]:
     problems.exit_if_any()
     if len(threads) != 1:
         raise UserError(f"{source} holds {len(threads)} threads, not one. Index it, and give one thread's URL.")
-    return threads[0], resolve(threads[0])
+    return threads[0], resolve(threads[0]) or maintainers_answer(threads[0])
 
 
 SUBCOMMANDS = {"test": run_tests, "new": new}

@@ -9,7 +9,9 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markdown_it import MarkdownIt
 
-from bot.triage.pipeline import Options, examine
+from bot.teaching.trial import DRAFT_SUMMARY
+from bot.triage.gather import examine
+from bot.triage.options import Options
 from bot.triage.reply import safety
 from indexer.cases import Resolution
 from indexer.threads import Thread
@@ -50,6 +52,7 @@ def draft_fix(name: str, thread: Thread, solution: Resolution) -> str:
     text, command = _step(solution)
     values = {
         "title": _literal(safety.plain(title)),
+        "summary": DRAFT_SUMMARY,
         "cause": next((cause.id for cause in diagnosis.causes[:1] if cause.confidence == "likely"), None),
         "source": solution.url if re.fullmatch(r"https?://[^\s<>]+", solution.url) else None,
         "message": message,
@@ -94,6 +97,9 @@ def _place(report: Report) -> tuple[str, str]:
 def _step(solution: Resolution) -> tuple[str, str]:
     """The fix's words, made inert as in a quotation, and its first block of code."""
     pointer = f"Do as {safety.link('this comment', solution.url)} says."
+    if solution.basis == "pull-request":  # its title is no step
+        release = f"{safety.plain(solution.release)} or later, which has" if solution.release else "a version that has"
+        return f"Upgrade to {release} {safety.link('the fix', solution.url)}.", ""
     if not solution.quotable:
         return pointer, ""
     blocks = (token.content.strip() for token in _MARKDOWN.parse(solution.excerpt) if token.tag == "code")

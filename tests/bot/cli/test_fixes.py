@@ -17,7 +17,7 @@ from bot.state.feedback import Feedback, FeedbackStore
 from bot.state.journal import Journal
 from bot.state.opening import open_index
 from bot.teaching.drafting import draft_fix
-from bot.teaching.trial import run_examples
+from bot.teaching.trial import DRAFT_SUMMARY, run_examples
 from bot.triage.pipeline import Options, triage
 from indexer.cases import Resolution
 from indexer.threads import Thread
@@ -85,7 +85,7 @@ def test_a_false_example_fails_the_test(run, folder):
     assert "failed   stale.toml: example 2 expects `likely`" in run("fixes", "test", folder, status=1).stdout
 
 
-@pytest.mark.parametrize("condition", ["os=linx", "kernels=too_new"])
+@pytest.mark.parametrize("condition", ["os=linx", "kernels=too_new", "package.trl=latest"])
 def test_a_condition_that_can_never_match_fails_the_test_and_warns_on_loading(run, folder, tmp_path, condition):
     (folder / "stale.toml").write_text(f'{FIX}\n[[steps]]\ntext = "Also."\nwhen = ["{condition}"]\n{EXAMPLE}')
     (tmp_path / "report.md").write_text(CLEAR)
@@ -93,6 +93,34 @@ def test_a_condition_that_can_never_match_fails_the_test_and_warns_on_loading(ru
     assert fault in run("fixes", "test", folder, status=1).stdout
     loaded = run("diagnose", tmp_path / "report.md", "--fixes", folder)
     assert fault in loaded.stderr and "Rebuild them." in loaded.stdout
+
+
+@pytest.mark.parametrize("name", ["trl", "flash_attn", "flash-attn", "our-own-plugin", "torch", "python"])
+def test_a_condition_on_a_package_passes_only_if_a_report_can_meet_it(name):
+    catalogue = Catalogue.builtin().extended(
+        {"x.toml": f'{FIX}\n[[steps]]\ntext = "Pin."\nwhen = ["package.{name}>=1"]'}
+    )
+    freeze = f"```\n$ pip freeze\nnumpy==1.26.4\n{name}==2.1.0\nsix==1.16.0\n```"
+    found = triage(Thread(title=TITLE, body=f"{CLEAR}\n\n{freeze}"), options=Options(catalogue=catalogue))
+    (tested,) = run_examples(catalogue)
+    assert ("Pin." in found.reply) == (not tested.faults)
+
+
+def test_a_step_that_is_left_to_do_fails_the_test(run, folder):
+    (folder / "stale.toml").write_text(FIX.replace("Rebuild them.", "TODO: explain") + EXAMPLE)
+    assert "step 1 is a placeholder" in run("fixes", "test", folder, status=1).stdout
+
+
+def test_an_unsolved_thread_is_drafted_from_the_maintainers_answer(run, tmp_path):
+    asking = {"body": "Could you share the whole log?", "user": {"login": "bo"}, "author_association": "MEMBER"}
+    file = tmp_path / "open.json"
+    file.write_text(json.dumps(SOLVED | {"state": "open", "comments": [SOLVED["comments"][0], asking]}))
+    drafted = run("fixes", "new", file).stdout
+    assert tomllib.loads(drafted)["steps"][0]["command"] == "rm -r ~/.cache/example"
+    assert "confirmed that this worked" in drafted
+    file.write_text(json.dumps(SOLVED | {"state": "open", "comments": [asking]}))
+    with pytest.raises(UserError, match="no maintainer's answer"):
+        run("fixes", "new", file)
 
 
 async def test_a_server_warns_of_it_once_and_goes_on_replying(bot, project, caplog):
@@ -125,8 +153,11 @@ def test_a_projects_fix_beats_a_heavier_built_in_one_of_the_same_cause():
     assert (found.diagnosis.causes[0].fix, "Rebuild them." in found.reply) == ("our-pool", True)
 
 
-def test_a_drafted_fix_passes_its_test_and_answers_the_next_report(run, folder, stored, tmp_path):
+def test_a_drafted_fix_passes_its_test_once_it_is_finished_and_answers_the_next_report(run, folder, stored, tmp_path):
     assert run("fixes", "new", URL(12), "--into", folder).stdout == f"{folder / 'crash-after-upgrading.toml'}\n"
+    assert "`summary` is a placeholder" in run("fixes", "test", folder, status=1).stdout
+    file = folder / "crash-after-upgrading.toml"
+    file.write_text(file.read_text().replace(DRAFT_SUMMARY, "the kernel cache is from an older release"))
     assert URL(12) in run("fixes", "test", folder, "--history").stdout
     (tmp_path / "next.md").write_text(FAILURE.replace("gemm_128", "attn_64").replace("/ann/", "/cy/"))
     reply = run("diagnose", tmp_path / "next.md", "--fixes", folder).stdout
@@ -169,7 +200,8 @@ TEXTS = st.lists(PIECES, max_size=12).map("".join)
 def test_a_draft_loads_whatever_the_thread_says(title, message, advice):
     thread = Thread(title=f"It stops here {title}", body=f"```\nValueError: the shard is torn {message}\n```")
     drafted = draft_fix("x", thread, Resolution(url=URL(1), excerpt=f"{advice}\n\n```\n{advice}\n```"))
-    assert [tested.faults for tested in run_examples(Catalogue.builtin().extended({"x.toml": drafted}))] == [()]
+    finished = drafted.replace(DRAFT_SUMMARY, "the shard is torn")
+    assert [tested.faults for tested in run_examples(Catalogue.builtin().extended({"x.toml": finished}))] == [()]
 
 
 def test_the_quality_benchmark_reads_exported_corrections_and_threads(run, stored, tmp_path, monkeypatch):
