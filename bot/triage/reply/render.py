@@ -43,6 +43,7 @@ def render_reply(answer: Answer, dossier: Dossier, options: Options) -> str:
         return answer.note
     report, home, logs = dossier.report, dossier.thread.repository, dossier.logs
     carded = options.circumstances.asked or answer.suspects or any(match.same_crash for match in answer.cases)
+    suspects = ", ".join(safety.link(source.title, source.url) for source in answer.suspects)
     text = _template().render(
         answer=answer,
         questions=[] if options.questions_apart else _by_command(answer.questions),
@@ -54,7 +55,7 @@ def render_reply(answer: Answer, dossier: Dossier, options: Options) -> str:
         facts={label: _distinct(facts) for key, label in _LABELS.items() if (facts := report.environment.get(key))},
         errors=report.errors[:_MOST_ERRORS],
         warnings=report.warnings[:_MOST_ERRORS],
-        card=render_card(report) if carded else "",
+        card=render_card(report, [("Suspect", suspects)] if suspects else []) if carded else "",
     )
     return safety.fit(text.strip())
 
