@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from bot.packages import Release
+from bot.packages import PackageIndex, Packages, Release
 from indexer.project import Project, Requirement, Snapshot
 from knowledge.catalogue.scene import Scene
 from knowledge.platforms.builds import wheels
@@ -28,6 +29,13 @@ _PLATFORM_OF = {
 }
 _FOR_DEVELOPERS = re.compile(r"dev|tests?|testing|docs?|lint|build|ci|nightly|examples?|bench\w*|quality|typing")
 _SYSTEMS = {"windows": ("win32", "Windows", "nt"), "macos": ("darwin", "Darwin", "posix")}
+
+
+def packages_for(index: PackageIndex, project: Project | None, report: Report, as_of: datetime | None) -> Packages:
+    """The index as one report may use it. The names of a private project's requirements are not sent to it."""
+    running = project.running(report) if project and not project.private else None
+    snapshots = (running.snapshot, project.head) if project and running else ()
+    return index.view((one.name for snapshot in snapshots if snapshot for one in snapshot.requirements), as_of)
 
 
 def binding(project: Project, snapshot: Snapshot, report: Report, name: str) -> tuple[Requirement, ...]:
