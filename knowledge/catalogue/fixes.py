@@ -176,11 +176,6 @@ class Fix(Strict):
         symptoms = sorted(self.symptoms, key=lambda sign: -sign.weight)
         return tuple(dict.fromkeys(code for sign in symptoms for code in sign.errors))
 
-    @property
-    def general_steps(self) -> tuple[Step, ...]:
-        """The steps that can be shown without a report."""
-        return tuple(step for remedy in self.steps if (step := remedy.fitted({})))
-
     def scans(self) -> int:
         phrases = [phrase for sign in self.signs for phrase in sign.phrases]
         phrases += [phrase for remedy in self.steps for phrase in remedy.says + remedy.tried]

@@ -5,8 +5,8 @@ import tomllib
 from functools import cache
 
 from knowledge.base import Strict
-from knowledge.catalogue.passages import Passages
 from knowledge.catalogue.phrases import Texts
+from knowledge.catalogue.report_text import ReportText
 from knowledge.report import Frame, Report
 from knowledge.tables import read_data
 
@@ -35,15 +35,15 @@ def names() -> tuple[str, ...]:
     return tuple(program.name for program in _programs())
 
 
-def program_facts(report: Report, passages: Passages) -> dict[str, str]:
+def program_facts(report: Report, text: ReportText) -> dict[str, str]:
     """`engine` is the one whose code failed. It is also the `program` unless other code called it.
 
     With `runs_engine` its settings are the reporter's own, either way, and not those of a project in between.
     """
     repository = (report.project or "").lower().rpartition("/")[2]
     frames = [frame for frame in report.frames if frame.file.endswith(".py") or frame.file.startswith("<ipython")]
-    running = Texts(passages.logs, passages.code, passages.prose)
-    if not (engine := _engine(repository, frames, passages, running)):
+    running = Texts(text.logs, text.code, text.prose)
+    if not (engine := _engine(repository, frames, text, running)):
         return {}
     elsewhere = repository and repository not in engine.folders
     # On its own tracker, another installed package above it is one that it runs in, such as a web server.
@@ -60,11 +60,11 @@ def program_facts(report: Report, passages: Passages) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def _engine(repository: str, frames: list[Frame], passages: Passages, running: Texts) -> _Program | None:
+def _engine(repository: str, frames: list[Frame], text: ReportText, running: Texts) -> _Program | None:
     programs = _programs()
     shown = [one for one in programs if repository in one.folders]
     shown += [one for frame in frames for one in programs if one.holds(frame)]
     if shown or frames:  # a traceback that passes through none of them is another program's
         return next(iter(shown), None)
-    logged = passages.logs if repository else Texts(passages.logs, passages.title)
+    logged = text.logs if repository else Texts(text.logs, text.title)
     return next((one for one in programs if running.find(one.launched) or logged.find(one.printed)), None)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from knowledge.catalogue import memory
 from knowledge.catalogue.libraries import library_facts
-from knowledge.catalogue.passages import Passages
 from knowledge.catalogue.programs import program_facts
+from knowledge.catalogue.report_text import ReportText
 from knowledge.catalogue.traits import trait_facts
 from knowledge.platforms.builds import dotted
 from knowledge.platforms.compatibility import Finding
@@ -39,36 +39,32 @@ class Scene:
     """All that is known of a failure before any cause is weighed: the report, and the facts that follow from it."""
 
     report: Report
-    passages: Passages
+    text: ReportText
     errors: dict[str, Error]  # the current ones, by canonical code
     findings: tuple[Finding, ...]
     facts: dict[str, str]
 
     @classmethod
     def of(cls, report: Report) -> "Scene":
-        passages = Passages.of(report)
-        errors = {canonical(error.code): error for error in report.errors if passages.shows(error)}
-        facts = _stated(report) | trait_facts(report, passages) | program_facts(report, passages)
-        # A CPU wheel's release may have no CUDA build for the GPU, so it is worth keeping only if that is known.
-        any_release = "cpu_build" in facts and "gpu" not in report.environment
-        derived, findings = machine_facts(
-            report, {k: v for k, v in facts.items() if not (any_release and k == "torch")}
-        )
+        text = ReportText.of(report)
+        errors = {canonical(error.code): error for error in report.errors if text.shows(error)}
+        facts = _stated(report) | trait_facts(report, text) | program_facts(report, text)
+        derived, findings = machine_facts(report, facts)
         facts |= derived
-        facts |= library_facts(passages.whole, facts)
+        facts |= library_facts(text.whole, facts)
         if any(contrast.works and contrast.key not in MACHINE for contrast in report.contrasts):
             facts["regression"] = "yes"
         if errors:
             facts["failure"] = "yes"
         if report.crash:
             facts["crash"] = "yes"
-        if ranks := _ranks(passages, facts):
+        if ranks := _ranks(text, facts):
             facts["ranks"] = ranks
-        if verdict := memory.judge(memory.read_usage(report, passages.live.folded)):
+        if verdict := memory.judge(memory.read_usage(report, text.live.folded)):
             facts["memory"], facts["memory_finding"] = verdict
-        if length := memory.fitting_length(passages.live.folded):
+        if length := memory.fitting_length(text.live.folded):
             facts["fitting_length"] = length
-        return cls(report, passages, errors, findings, facts)
+        return cls(report, text, errors, findings, facts)
 
     @property
     def failing_lines(self) -> list[str]:
@@ -77,12 +73,12 @@ class Scene:
         return [line[:300] for line in lines + ([self.report.crash.message] if self.report.crash else [])]
 
 
-def _ranks(passages: Passages, facts: dict[str, str]) -> str | None:
+def _ranks(text: ReportText, facts: dict[str, str]) -> str | None:
     """How many GPUs the job uses, which can be fewer than the machine has."""
-    sizes = [int(size) for size in PARALLEL.findall(passages.whole.folded)]
+    sizes = [int(size) for size in PARALLEL.findall(text.whole.folded)]
     if sizes:
         return str(max(sizes))
-    return "1" if facts.get("gpu_count") == "1" and not passages.live.find(("@multi-node", "@multi-gpu")) else None
+    return "1" if facts.get("gpu_count") == "1" and not text.live.find(("@multi-node", "@multi-gpu")) else None
 
 
 def _stated(report: Report) -> dict[str, str]:

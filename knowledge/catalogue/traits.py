@@ -4,8 +4,8 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from knowledge.catalogue.passages import Passages
 from knowledge.catalogue.phrases import Text
+from knowledge.catalogue.report_text import ReportText
 from knowledge.platforms.builds import FRAMEWORKS
 from knowledge.report import Report
 from knowledge.tables import read_data
@@ -22,23 +22,23 @@ def software() -> tuple[str, ...]:
     return tuple(_traits()["uses"])
 
 
-def trait_facts(report: Report, passages: Passages) -> dict[str, str]:
-    traits, whole = _traits(), passages.whole
+def trait_facts(report: Report, text: ReportText) -> dict[str, str]:
+    traits, whole = _traits(), text.whole
     versioned = {str(key) for key in report.environment}
     used = [name for name, phrases in traits["uses"].items() if name in versioned or whole.find(phrases)]
     facts = {f"uses.{name}": "yes" for name in used}
     frame = Text([report.crash.frame] if report.crash and report.crash.frame else [])
     calls = Text(f"in {one.function}()" for one in report.frames)
-    places = {"logs": passages.logs, "told": passages.prose, "frame": frame, "calls": calls}
+    places = {"logs": text.logs, "told": text.prose, "frame": frame, "calls": calls}
     for name in SHOWN:
         if any(places[place].find(phrases) for place, phrases in traits[name].items()):
             facts[name] = "yes"
     progress = traits["progress"]
-    if passages.logs.find(progress["loading"]) and not passages.logs.find(progress["loaded"]):
+    if text.logs.find(progress["loading"]) and not text.logs.find(progress["loaded"]):
         facts["loading"] = "yes"
 
     def standing(name: str) -> tuple[bool, bool, int]:
-        has_frame = passages.logs.find([f"-packages{{/|\\}}{name}{{/|\\}}"])
+        has_frame = text.logs.find([f"-packages{{/|\\}}{name}{{/|\\}}"])
         return bool(has_frame), name in versioned, whole.folded.count(name)
 
     if frameworks := [name for name in FRAMEWORKS if name in used]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from knowledge.catalogue.conditions import PLACEHOLDER, hold
 from knowledge.catalogue.fixes import Fix, Remedy
+from knowledge.catalogue.phrases import Texts
 from knowledge.catalogue.scene import Scene
 from knowledge.catalogue.steps import Step
 from knowledge.catalogue.vague import vague
@@ -26,6 +27,11 @@ def fitted_remedies(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
 
 def best_step_is_news(fix: Fix, scene: Scene) -> bool:
     """Whether the first step that suits is one that the reporter has neither taken nor been told by the error."""
+    text = scene.text
+    remedy = next((one for one in fix.steps if _applies(one, fix, scene) and one.fitted(scene.facts)), None)
+    # `tried` also keeps a step from reports with another message, which is no attempt of the reporter's.
+    if remedy and Texts(text.prose, text.code).find(remedy.tried) and not text.logs.find(remedy.tried):
+        return False
     return any(not _is_known(remedy, step, scene) for remedy, step in _suitable(fix, scene)[:1])
 
 
@@ -39,13 +45,16 @@ def is_stock(fix: Fix, scene: Scene) -> bool:
 
 def _suitable(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
     steps: list[tuple[Remedy, Step]] = []
-    whole, loose = scene.passages.whole, fix.format == 1
     for remedy in fix.steps:
-        applies = hold(remedy.when, scene.facts) and (not remedy.says or whole.find(remedy.says, loose=loose))
-        needed = not (remedy.fallback and steps) and not whole.find(remedy.tried, loose=loose)
-        if applies and needed and (step := remedy.fitted(scene.facts)):
+        needed = not (remedy.fallback and steps) and not scene.text.whole.find(remedy.tried, loose=fix.format == 1)
+        if needed and _applies(remedy, fix, scene) and (step := remedy.fitted(scene.facts)):
             steps.append((remedy, step))
     return steps
+
+
+def _applies(remedy: Remedy, fix: Fix, scene: Scene) -> bool:
+    is_said = not remedy.says or scene.text.whole.find(remedy.says, loose=fix.format == 1)
+    return hold(remedy.when, scene.facts) and bool(is_said)
 
 
 def _is_known(remedy: Remedy, step: Step, scene: Scene) -> bool:
@@ -58,26 +67,25 @@ def _is_set(command: str, scene: Scene) -> bool:
     """Whether the reporter already has all that a command sets."""
     if not _SETTINGS.fullmatch(command):
         return False
-    passages = scene.passages
-    texts = (passages.prose, passages.code, passages.dumps)
+    texts = (scene.text.prose, scene.text.code, scene.text.dumps)
     spellings = ([setting, setting.replace(" ", "=")] for setting in _SETTING.findall(command))
     found = [any(text.find(phrases) for text in texts) for phrases in spellings]
     return bool(found) and all(found)
 
 
 def _was_run(command: str, scene: Scene) -> bool:
-    return len(command) >= _TELLING and command.lower() in scene.passages.whole.folded
+    return len(command) >= _TELLING and command.lower() in scene.text.whole.folded
 
 
 def _is_hinted(step: Step, scene: Scene) -> bool:
     """Whether the log itself advises every flag and variable that a step names."""
     names = _NAME.findall(step.command or step.text)
-    hints = " ".join(_HINT.findall(scene.passages.logs.folded)).replace("_", "-") if names else ""
+    hints = " ".join(_HINT.findall(scene.text.logs.folded)).replace("_", "-") if names else ""
     return bool(names) and all(name.lower().replace("_", "-") in hints for name in names)
 
 
 def logging_steps(scene: Scene) -> Iterator[Step]:
     """How to get more out of an error that says next to nothing."""
     for entry in vague().logging:
-        if entry.errors & scene.errors.keys() and not scene.passages.whole.find(entry.tried):
+        if entry.errors & scene.errors.keys() and not scene.text.whole.find(entry.tried):
             yield Step(text=entry.text, command=entry.command)

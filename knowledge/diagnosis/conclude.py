@@ -1,4 +1,4 @@
-"""What is firm enough to say, what to ask, whether all of that is proved, or why to stay silent."""
+"""What to say and to ask, whether all of that is proved, or why to stay silent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,53 +9,30 @@ from knowledge.catalogue.steps import Step
 from knowledge.catalogue.vague import vague
 from knowledge.diagnosis import questions
 from knowledge.diagnosis.advise import best_step_is_news, fitted_remedies, is_stock, logging_steps
-from knowledge.diagnosis.match import NAMES_ITS_CAUSE, WORTH_NAMING, Candidate, Evidence
+from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Evidence
 from knowledge.diagnosis.objections import OBJECTIONS, objection, points_at_the_project, ran_its_image
-from knowledge.diagnosis.proof import PROOFS, deciding_facts, proof_of
+from knowledge.diagnosis.picks import LIKELY, NAMED, Pick, best_causes
+from knowledge.diagnosis.proof import PROOFS, deciding_facts
 from knowledge.diagnosis.results import Cause, Diagnosis, Objection, Proof, Question
 from knowledge.diagnosis.score import Chances
 from knowledge.platforms import find_platform
 from knowledge.reading.prose.intent import is_request
 
-MAX_CAUSES = 3
-# The two thresholds on probabilities. They shape a reply, and have no say in whether it is proved.
-NAMED = 0.55  # a cause is named; so are two rivals, or a question is asked, that reach it together
-LIKELY = 0.9
-
-
-@dataclass(frozen=True)
-class _Pick:
-    candidate: Candidate
-    probability: float
-    proof: Proof | None = None
-    shown: bool = False
-    independent: bool = False
-    disputed: bool = False  # the report points at the project, and no proof answers that
-
-    @property
-    def likely(self) -> bool:
-        candidate = self.candidate
-        if candidate.confirmed:
-            return True
-        # That the set-up is not at fault takes more than an error that any fault can bring about.
-        borne_out = candidate.support > 0 if candidate.fix.for_maintainers else not self.disputed
-        return self.probability >= LIKELY and borne_out and any(not hit.described for hit in candidate.symptoms)
-
 
 @dataclass(frozen=True)
 class _Reply:
-    picks: Sequence[_Pick]
+    picks: Sequence[Pick]
     questions: tuple[Question, ...] = ()
     next_steps: tuple[Step, ...] = ()
     proof: Proof | None = None
 
     @property
-    def shown(self) -> list[_Pick]:
+    def shown(self) -> list[Pick]:
         return [pick for pick in self.picks if pick.shown]
 
 
 def conclude(scene: Scene, evidence: Evidence, chances: Chances, environment_command: str | None) -> Diagnosis:
-    picks = _picks(scene, evidence, chances)
+    picks = best_causes(scene, evidence, chances)
     reply = (
         _proved(picks, scene, environment_command)
         or _missing_fact(picks, scene, environment_command)
@@ -81,70 +58,21 @@ def conclude(scene: Scene, evidence: Evidence, chances: Chances, environment_com
     )
 
 
-def _picks(scene: Scene, evidence: Evidence, chances: Chances) -> list[_Pick]:
-    """The best three causes. One is named, and a second only for a separate failure or as a close rival."""
-    picks = [_Pick(one, chance, proof_of(one, scene)) for one, chance in chances.candidates[:MAX_CAUSES]]
-    if not picks:
-        return []
-    if points_at_the_project(evidence):
-        picks = [replace(pick, disputed=not pick.proof) for pick in picks]
-    first, *others = picks
-    if separate := _separate_failures(first, others, chances):
-        return [*separate, *(other for other in others if other.candidate is not separate[1].candidate)]
-    if _is_firm(first, scene):
-        return [replace(first, shown=True), *others]
-    if others and _are_rivals(first, others[0], scene):
-        return [*(replace(pick, shown=True, proof=None) for pick in picks[:2]), *others[1:]]
-    return picks
-
-
-def _is_firm(pick: _Pick, scene: Scene) -> bool:
-    candidate = pick.candidate
-    if candidate.confirmed:
-        return True
-    if candidate.fix.for_maintainers:  # its fallback is the stock advice, and any other step is a workaround
-        steps = fitted_remedies(candidate.fix, scene) if candidate.symptoms else ()
-        return pick.probability >= NAMED and any(not remedy.fallback for remedy, _ in steps)
-    return candidate.written >= WORTH_NAMING and pick.probability >= NAMED
-
-
-def _are_rivals(first: _Pick, second: _Pick, scene: Scene) -> bool:
-    fixes = (first.candidate.fix, second.candidate.fix)
-    if not (first.candidate.symptoms and second.candidate.symptoms) or any(fix.for_maintainers for fix in fixes):
-        return False
-    deciding = [topic for topic in fixes[0].decided_by if topic in fixes[1].decided_by]
-    return first.probability + second.probability >= LIKELY and bool(questions.choose(deciding, scene, None))
-
-
-def _separate_failures(first: _Pick, others: Sequence[_Pick], chances: Chances) -> tuple[_Pick, _Pick] | None:
-    """Two messages in different areas that each name a cause. Each is weighed as if the other were not there."""
-    for second in others:
-        pair = (first.candidate, second.candidate)
-        if any(not one.symptoms or one.symptoms[0].weight < NAMES_ITS_CAUSE for one in pair):
-            continue
-        lines = [{hit.line for hit in one.symptoms} for one in pair]
-        if pair[0].fix.area == pair[1].fix.area or lines[0] & lines[1] or any(one.fix.for_maintainers for one in pair):
-            continue
-        rest = chances.no_failure + sum(chance for one, chance in chances.candidates if one not in pair)
-        one, other = (pick.probability / (pick.probability + rest) for pick in (first, second))
-        if min(one, other) >= NAMED:
-            return (
-                replace(first, probability=one, shown=True),
-                replace(second, probability=other, shown=True, independent=True),
-            )
-    return None
-
-
-def _proved(picks: Sequence[_Pick], scene: Scene, environment_command: str | None) -> _Reply | None:
-    """Only the causes that are proved, and only the questions that their steps depend on."""
+def _proved(picks: Sequence[Pick], scene: Scene, environment_command: str | None) -> _Reply | None:
+    """Only the causes that are proved, and only the questions that their steps depend on or a project wrote."""
     if not (picks and picks[0].shown and picks[0].proof):
         return None
     picks = [replace(pick, shown=pick.shown and bool(pick.proof)) for pick in picks]
-    topics = (topic for pick in picks if pick.shown for topic in pick.candidate.fix.fitted_by)
+    topics = (
+        topic
+        for pick in picks
+        if pick.shown
+        for topic in (_topics(pick) if pick.candidate.own else pick.candidate.fix.fitted_by)
+    )
     return _Reply(picks, questions.choose(topics, scene, environment_command), proof=picks[0].proof)
 
 
-def _missing_fact(picks: Sequence[_Pick], scene: Scene, environment_command: str | None) -> _Reply | None:
+def _missing_fact(picks: Sequence[Pick], scene: Scene, environment_command: str | None) -> _Reply | None:
     """Only the questions, where the failure cannot be understood without a fact that the report lacks."""
     if any(pick.shown and hit.weight >= NAMES_ITS_CAUSE for pick in picks for hit in pick.candidate.symptoms):
         return None
@@ -155,7 +83,7 @@ def _missing_fact(picks: Sequence[_Pick], scene: Scene, environment_command: str
     return None
 
 
-def _judged(picks: Sequence[_Pick], scene: Scene, environment_command: str | None) -> _Reply:
+def _judged(picks: Sequence[Pick], scene: Scene, environment_command: str | None) -> _Reply:
     if any(pick.shown and pick.likely for pick in picks):
         return _Reply(picks, _asked(picks, scene, environment_command))
     unread = questions.only_in_screenshot(scene)
@@ -173,12 +101,17 @@ def _objection(reply: _Reply, scene: Scene, evidence: Evidence) -> Objection | N
         return "own-example"
     if shown and not about_the_project and points_at_the_project(evidence):
         return "traced"
-    # Stock advice is worth a post only beside the question that would make it exact.
-    vague_steps = not (about_the_project or reply.questions) and any(is_stock(one.fix, scene) for one in shown)
-    return None if all(best_step_is_news(one.fix, scene) for one in shown) and not vague_steps else "no-step"
+    for fix in (one.fix for one in shown):
+        # Stock advice is worth a post only beside the question that would make it exact.
+        is_vague = (
+            not about_the_project and is_stock(fix, scene) and not questions.choose(fix.fitted_by[:1], scene, None)
+        )
+        if is_vague or not best_step_is_news(fix, scene):
+            return "no-step"
+    return None
 
 
-def _cause(pick: _Pick, scene: Scene) -> Cause:
+def _cause(pick: Pick, scene: Scene) -> Cause:
     candidate, fix = pick.candidate, pick.candidate.fix
     clues = sorted((clue for clue in candidate.clues if clue.weight > 0), key=lambda clue: -clue.weight)
     # A solid clue is particular to this report, so it leads.
@@ -209,7 +142,7 @@ def _cause(pick: _Pick, scene: Scene) -> Cause:
     )
 
 
-def _asked(picks: Sequence[_Pick], scene: Scene, environment_command: str | None) -> tuple[Question, ...]:
+def _asked(picks: Sequence[Pick], scene: Scene, environment_command: str | None) -> tuple[Question, ...]:
     """What would fit or decide a named cause. With none named, what would decide those that the reporter can mend."""
     if shown := [pick for pick in picks if pick.shown]:
         return questions.choose((topic for pick in shown for topic in _topics(pick)), scene, environment_command)
@@ -222,13 +155,13 @@ def _asked(picks: Sequence[_Pick], scene: Scene, environment_command: str | None
     )
 
 
-def _topics(pick: _Pick) -> tuple[Topic, ...]:
+def _topics(pick: Pick) -> tuple[Topic, ...]:
     fix = pick.candidate.fix
     undoubted = pick.shown and pick.probability >= LIKELY and not fix.for_maintainers
     return fix.fitted_by if undoubted else fix.decided_by + fix.fitted_by
 
 
-def _deciding_check(pick: _Pick, scene: Scene) -> Question | None:
+def _deciding_check(pick: Pick, scene: Scene) -> Question | None:
     steps = (step for remedy, step in fitted_remedies(pick.candidate.fix, scene) if remedy.decides)
     return next((Question(fact="check", text=step.text, command=step.command) for step in steps), None)
 
@@ -247,7 +180,7 @@ def _silence(scene: Scene, chances: Chances, reply: _Reply) -> tuple[str, str] |
     if reply.shown or reply.proof:
         return None
     elsewhere = not find_platform(scene.facts.get("platform")) and scene.facts["platform"] != "cpu"
-    if elsewhere and (scene.errors or scene.report.crash or scene.passages.opening.find(("@trouble", "@hang"))):
+    if elsewhere and (scene.errors or scene.report.crash or scene.text.opening.find(("@trouble", "@hang"))):
         return "other-platform", "The failure is on a platform that no known fix covers."
     mendable = sum(chance for one, chance in chances.candidates if one.symptoms and not one.fix.for_maintainers)
     if questions.SCREENSHOT in reply.questions or (mendable >= NAMED and (reply.questions or reply.next_steps)):

@@ -143,10 +143,10 @@ def hits(fix: Fix, kind: str, scene: Scene) -> Iterator[Hit]:
 
 def _lines(sign: Sign, scene: Scene, *, loose: bool, is_symptom: bool) -> list[str] | None:
     """The line of each of the sign's lists of phrases, or None unless all match."""
-    passages = scene.passages
-    said = passages.live if is_symptom and not loose else passages.whole
-    searches: list[tuple[Text | Texts, Phrases]] = [(said, sign.says), (passages.title, sign.title)]
-    searches += [*((passages.opening, phrases) for phrases in sign.tells), (passages.whole, sign.also)]
+    text = scene.text
+    said = text.live if is_symptom and not loose else text.whole
+    searches: list[tuple[Text | Texts, Phrases]] = [(said, sign.says), (text.title, sign.title)]
+    searches += [*((text.opening, phrases) for phrases in sign.tells), (text.whole, sign.also)]
     lines = []
     for where, phrases in searches:
         if phrases:
@@ -154,7 +154,7 @@ def _lines(sign: Sign, scene: Scene, *, loose: bool, is_symptom: bool) -> list[s
                 return None
             lines.append(line)
     if sign.denies:
-        if not (line := passages.prose.find(sign.denies, denied=True)):
+        if not (line := text.prose.find(sign.denies, denied=True)):
             return None
         lines.append(line)
-    return None if passages.whole.find(sign.unless, loose=loose) else lines
+    return None if text.whole.find(sign.unless, loose=loose) else lines

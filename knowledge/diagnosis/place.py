@@ -21,13 +21,13 @@ class Place(IntEnum):
 
 
 def place_of(hit: Hit, scene: Scene) -> Place:
-    report, passages, line = scene.report, scene.passages, hit.line
+    report, text, line = scene.report, scene.text, hit.line
     if not line or hit.probed:
         return Place.TOLD
-    names_it = any(name.lower() in passages.title.folded for name in _SYMBOL.findall(line))
-    if names_it or any(_is_same(line, text) for text in (report.title, report.crash.message if report.crash else "")):
+    names_it = any(name.lower() in text.title.folded for name in _SYMBOL.findall(line))
+    if names_it or any(_is_same(line, one) for one in (report.title, report.crash.message if report.crash else "")):
         return Place.FAILURE
-    shown = line.lower() in passages.logs.folded or line.lower()[:60] in passages.opening.folded
+    shown = line.lower() in text.logs.folded or line.lower()[:60] in text.opening.folded
     return Place.TOLD if shown and (not report.crash or _RELAYED.search(report.crash.message)) else Place.ASIDE
 
 

@@ -46,6 +46,6 @@ def _failures(candidate: Candidate, scene: Scene) -> list[Hit]:
     if Place.FAILURE in places.values():
         return list(places)
     # A program that finds no GPU warns and carries on, so there the warning is all that a report can show.
-    warned_of = scene.passages.title.find(("@gpu-unseen", "@gpu-unused"))
+    warned_of = scene.text.title.find(("@gpu-unseen", "@gpu-unused"))
     told = (hit for hit, place in places.items() if place is Place.TOLD)
     return [hit for hit in told if warned_of or not _WARNING.search(hit.line or "")]

@@ -40,7 +40,7 @@ def only_in_screenshot(scene: Scene) -> bool:
     only_titled = crash and crash.message in report.title and ":" not in crash.message  # such as "CUDA error at start"
     if "screenshot" not in report.details or scene.errors or "traceback" in scene.facts or (crash and not only_titled):
         return False
-    return bool(scene.passages.title.find(_SCREENSHOT_TITLES) or scene.passages.opening.find(_SCREENSHOT_PROSE))
+    return bool(scene.text.title.find(_SCREENSHOT_TITLES) or scene.text.opening.find(_SCREENSHOT_PROSE))
 
 
 def _settled(topic: Topic, scene: Scene) -> bool:
@@ -53,7 +53,7 @@ def _settled(topic: Topic, scene: Scene) -> bool:
             return any(key in stated for key in ("driver", "driver_cuda", "rocm")) or "package.display-driver" in facts
         case "cuda" | "rocm":
             return "cuda" in stated or "rocm" in stated or "build_rocm" in facts
-        case "cudnn" if facts.get("framework") == "torch" or "cudnn" not in scene.passages.live.folded:
+        case "cudnn" if facts.get("framework") == "torch" or "cudnn" not in scene.text.live.folded:
             return True  # it came with the wheel, or plays no part
         case "nccl" if "torch" in stated:
             return True

@@ -40,9 +40,9 @@ def resemblances(scene: Scene, catalogue: Catalogue) -> dict[str, float]:
 def fix_resemblances(scene: Scene, catalogue: Catalogue | None = None) -> list[float]:
     """For each fix, in the catalogue's order. By default those are the built-in ones."""
     catalogue = catalogue or Catalogue.builtin()
-    passages, index, fixes = scene.passages, _index(catalogue), catalogue.fixes
-    stressed = (passages.title.folded[:300], *scene.failing_lines)
-    terms = _terms(*stressed, *stressed, passages.opening.folded[:_OPENING_CHARS], passages.logs.folded[-_LOG_CHARS:])
+    text, index, fixes = scene.text, _index(catalogue), catalogue.fixes
+    stressed = (text.title.folded[:300], *scene.failing_lines)
+    terms = _terms(*stressed, *stressed, text.opening.folded[:_OPENING_CHARS], text.logs.folded[-_LOG_CHARS:])
     cosines = [0.0] * len(fixes)
     for term, share in _unit(terms, index.weights).items():
         for place, other in index.fixes.get(term, ()):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.catalogue.scene import Scene
 from knowledge.catalogue.vague import vague
-from knowledge.diagnosis.match import Candidate, Evidence
+from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Candidate, Evidence
 from knowledge.diagnosis.place import Place, place_of
 from knowledge.diagnosis.resemblance import resemblances
 
@@ -31,12 +31,15 @@ class Chances:
 
 
 def score(scene: Scene, evidence: Evidence, catalogue: Catalogue) -> Chances:
-    by_cause = resemblances(scene, catalogue)
+    # Wording has nothing to add to a message that names its cause, and comparing it is the slow part of a cold start.
+    is_plain = any(one.symptoms and one.written > NAMES_ITS_CAUSE for one in evidence.candidates)
+    by_cause = {} if is_plain else resemblances(scene, catalogue)
     cosines = [by_cause.get(one.fix.cause, 0) for one in evidence.candidates]
     closest = max(cosines, default=0) or 1
     odds = [
         (one, math.exp(SLOPE * (_points(one, scene) + RESEMBLES * (cosine / closest) ** 2)))
         for one, cosine in zip(evidence.candidates, cosines, strict=True)
+        if one.symptoms or one.confirmed or cosine or one.fix.for_maintainers
     ]
     no_failure = math.exp(SLOPE * NO_FAILURE)
     total = no_failure + sum(value for _, value in odds)

@@ -114,7 +114,10 @@ def _installs(
         own = package == setup.package
         other = replace(setup, package=package, version=stated.get(package), built_for=())
         wanted = setup if own else replace(other, companions=_companions(report, package))
-        if choice := advised(platform, wanted):
+        choice = advised(platform, wanted)
+        if choice and "cpu_build" in stated and not setup.target:  # an old release may have no build for this GPU
+            choice = max(choice, advised(platform, replace(wanted, version=None)) or choice, key=lambda one: one.series)
+        if choice:
             yield f"{package}_install", install_command(wanted, choice)
             yield f"{package}_build", install_name(platform, choice)
             if own:

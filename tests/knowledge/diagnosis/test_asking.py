@@ -34,7 +34,7 @@ def test_an_error_in_a_screenshot_is_asked_for_as_text(title):
 @pytest.mark.parametrize(
     "report",
     [
-        "Crash\nAMD Radeon RX 7900 XTX, torch 2.4.0+rocm6.1\nHIP error: out of memory when calling `hipMemGetInfo` in mem_get_info",
+        "Crash\nAMD Radeon RX 7900 XTX, torch 2.4.0+rocm6.1\nHIP error: out of memory in mem_get_info",
         "No GPU\nInstinct MI250, ROCm 6.0\nRuntimeError: No HIP GPUs are available",
         "Crash in PyTorch\nRadeon RX 6800\nRuntimeError: HIP error: invalid device function",
     ],

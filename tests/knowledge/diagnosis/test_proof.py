@@ -139,6 +139,7 @@ def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
         "It does not work with 0.4.1 either.",
         "I train a logistic regression.",
         "What should I check?",
+        "Then I tried a sample matrix multiplication.",
     ],
 )
 def test_a_sentence_that_only_sounds_like_an_objection_is_none(sentence):
@@ -156,6 +157,7 @@ def test_the_projects_own_image_is_known_by_its_name():
     [
         f"{NINJA} (pip install ninja to get it)",
         f"I have installed ninja.\n{NINJA}",
+        "TensorFlow 2.6.0. I call set_memory_growth first.\nfailed to create cublas handle: CUBLAS_STATUS_ALLOC_FAILED",
         "export VLLM_WORKER_MULTIPROC_METHOD=spawn\nvllm serve my/model\n"
         "RuntimeError: Cannot re-initialize CUDA in forked subprocess.",
     ],

@@ -37,13 +37,10 @@ def test_a_server_gets_its_own_flags_with_the_length_that_fits():
         "**Likely cause: the job needs more memory than the GPU has.**",
         "After the weights are loaded, too little memory is left for the KV cache.",
         "",
-        "**Try:**",
-        "1. Limit the context to what the server says it has room for.",
-        "   ```sh",
-        "   --max-model-len 9120",
-        "   ```",
-        "2. If the weights alone nearly fill the GPU, use a quantized checkpoint (AWQ or GPTQ) or a smaller model, "
-        "or spread it over more GPUs with `--tensor-parallel-size`.",
+        "**Try:** Limit the context to what the server says it has room for.",
+        "```sh",
+        "--max-model-len 9120",
+        "```",
     ]
 
 
@@ -73,7 +70,7 @@ def test_a_projects_bug_gets_a_reply_only_with_a_workaround():
     error = "RuntimeError: CUDA error: operation not permitted when stream is capturing"
     frame = '  File "vllm/worker/model_runner.py", line 9, in capture_model'
     assert reply("Server dies while starting", "On an H100:", "vllm serve example/model", frame, error) == [
-        "**Likely cause: the fault is in the project or a dependency, not in your set-up.**",
+        "**Possible cause: the fault is in the project or a dependency, not in your set-up.**",
         "`cudaErrorStreamCaptureUnsupported` means that the code used a stream, graph or context in a state that does "
         "not allow it.",
         "",

@@ -151,7 +151,8 @@ class KnownFix(Frozen):
 
     @classmethod
     def of(cls, fix: Fix) -> Self:
-        derived = {"error_codes": fix.error_codes, "steps": fix.general_steps, "advice": advice(fix)}
+        steps = tuple(step for remedy in fix.steps if (step := remedy.fitted({})))
+        derived = {"error_codes": fix.error_codes, "steps": steps, "advice": advice(fix)}
         return cls(**dict(fix) | derived, id=fix.name)
 
 

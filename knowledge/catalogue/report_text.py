@@ -21,7 +21,7 @@ _EXCEPTION = re.compile(r"\wError: ")
 
 
 @dataclass(frozen=True)
-class Passages:
+class ReportText:
     title: Text
     opening: Text  # the title and the reporter's first sentences
     prose: Text  # the title and all their sentences
@@ -30,7 +30,7 @@ class Passages:
     dumps: Text
 
     @classmethod
-    def of(cls, report: Report) -> "Passages":
+    def of(cls, report: Report) -> "ReportText":
         lines: dict[Section, list[str]] = defaultdict(list)
         for section, line in divide(report.text.removeprefix(report.title)):
             lines[section].append(claims.current(line) if section is Section.PROSE else line)
