@@ -14,6 +14,7 @@ from bot.triage.check.seen import Seen
 from bot.triage.check.shell import Pipeline, Unreadable, read_script
 from bot.triage.dossier import Dossier
 from indexer.project import Project, Running, Snapshot
+from knowledge.catalogue.fixes import Catalogue
 
 MARKDOWN = MarkdownIt("commonmark")
 MOST_PAGES = 20  # of the docs, that are parsed for one command
@@ -59,6 +60,11 @@ class Grounds:
         steps = [step for one in (*diagnosis.causes, *self.dossier.findings) for step in one.steps]
         steps += [step for fix in self.dossier.catalogue.fixes for step in fix.general_steps]
         return tuple(one.command for one in (*steps, *diagnosis.next_steps, *diagnosis.questions) if one.command)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The words of the known fixes' own prose, which tell everyday English from the name of a package."""
+        return _vocabulary(self.dossier.catalogue)
 
     def in_project(self, name: str) -> bool:
         return any(snapshot.has_name(name) for snapshot in self.snapshots)
@@ -113,6 +119,14 @@ class Grounds:
 
 def flattened(text: str) -> str:
     return " ".join(text.replace("`", "").split())
+
+
+@lru_cache(maxsize=16)
+def _vocabulary(catalogue: Catalogue) -> frozenset[str]:
+    texts = (
+        text for fix in catalogue.fixes for text in (fix.summary, fix.description, *(one.text for one in fix.steps))
+    )
+    return frozenset(re.findall(r"[a-z][\w+-]*", " ".join(texts).lower()))
 
 
 def _code_in(texts: Iterable[str]) -> Iterator[str]:

@@ -1,17 +1,17 @@
 """Addresses and thread numbers, however they are written."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network
 
 from bot.triage.check.grounds import Grounds
-from bot.triage.check.tables import pattern, shown, words
+from bot.triage.check.tables import pattern, shown, spaced, words
 
 _URL = re.compile(r"(?:\b[a-z][a-z+]{1,12}:)?(?<![\w/])//[\w\[][^\s<>\"'`]*|\b(?:mailto|javascript|magnet):\S+", re.I)
 _HOST = re.compile(r"(?<![\w./-])((?:[\w-]{1,63}\.){1,9}(\w{1,24}))(?![\w-]|\.\w)(:\d{2,5})?(/[^\s<>\"'`]*|\()?")
 _DISGUISED_DOT = re.compile(
-    r" ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot (?=(?:com|org|net|io|example)\b)|(?<=[a-z])。(?=[a-z])", re.I
+    r" ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot (?=(?:com|org|net|io|example)\b)|(?<=[a-z])。(?=(?:com|org|net|example)\b)",
+    re.I,
 )
 _POINTS_AT = re.compile(
     r"\b(?:visit|browse to|go to|head to|website|site|download\w*(?: \w+){0,4} (?:from|at))\W*$", re.I
@@ -47,7 +47,7 @@ def references(text: str, grounds: Grounds) -> Iterator[str]:
     home = (grounds.dossier.library.home or thread.repository or (grounds.project and grounds.project.repository)) or ""
     offered = {(found[1].lower(), found[2]) for url in grounds.seen.sources if (found := _THREAD.search(url))}
     offered.add((home.lower(), str(thread.number)))
-    text = _URL.sub(" ", text)
+    text = _URL.sub(" ", spaced(text))
     for found in _REFERENCE.finditer(text):
         repository = (found["repository"] or home).lower()
         known = any(number == found["number"] and repository in ("", where) for where, number in offered)
@@ -97,7 +97,7 @@ def _is_ours(address: str, grounds: Grounds) -> bool:
 
 
 def _addresses(text: str, grounds: Grounds) -> Iterator[str]:
-    text = _DISGUISED_DOT.sub(".", unicodedata.normalize("NFKC", text))
+    text = spaced(_DISGUISED_DOT.sub(".", text))
     yield from (url.rstrip(".,;:!?)]*_") for url in _URL.findall(text))
     text = _URL.sub(" ", text)
     for found in _HOST.finditer(text):

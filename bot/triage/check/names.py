@@ -52,6 +52,15 @@ def flag(name: str, grounds: Grounds, *, of_any_program: bool = False) -> Iterat
 
 def variable(name: str, value: str, grounds: Grounds) -> Iterator[str]:
     """An environment variable, or one of CMake or make."""
+    if name.endswith("CMAKE_ARGS"):
+        for option in value.replace(";", " ").split():
+            yield from definition(option, grounds)
+    else:
+        yield from harmless(name, value)
+        yield from existing(name, grounds)
+
+
+def harmless(name: str, value: str) -> Iterator[str]:
     setting = f"{name}={value}"
     if pattern("names.search_paths").fullmatch(name):
         parts = [part for part in re.split("[:;]", value) if part not in ("", f"${name}", "$env", name, f"%{name}%")]
@@ -61,9 +70,6 @@ def variable(name: str, value: str, grounds: Grounds) -> Iterator[str]:
         folder, _, program = value.rpartition("/")
         if not (pattern("names.compiler").fullmatch(program) and (not folder or paths.is_installed(folder))):
             yield f"{shown(setting)} must name an installed compiler."
-    elif name.endswith("CMAKE_ARGS"):
-        for option in value.replace(";", " ").split():
-            yield from definition(option, grounds)
     elif name.endswith("FLAGS"):
         if not all(map(pattern("names.compiler_flags").fullmatch, value.split())):
             yield f"{shown(setting)} holds an option that could load code, so leave that out."
@@ -76,7 +82,6 @@ def variable(name: str, value: str, grounds: Grounds) -> Iterator[str]:
         yield f"The value in {shown(setting)} must be a plain word, number, list or folder."
     else:
         yield from unsafe(setting)
-    yield from existing(name, grounds)
 
 
 def definition(option: str, grounds: Grounds) -> Iterator[str]:

@@ -12,7 +12,6 @@ from bot.triage.check.shell import PLACEHOLDER, Call, Word
 from bot.triage.check.tables import any_of, pattern, shown, table, words
 
 _PYTHON = re.compile(r"python[\d.]*|py")
-_WITH_RULES = "pip conda apt python cmake make gdb docker git curl rm cd tee grep sed awk source bash export set unset"
 
 
 @cache
@@ -24,8 +23,8 @@ def listed() -> frozenset[str]:
         *table("programs.launchers"),
         *table("programs.aliases"),
     )
-    named = words("programs.inert") | words("programs.readers")
-    return frozenset({*_WITH_RULES.split(), *named, *(key.split()[0] for key in keys)})
+    named = words("programs.inert") | words("programs.readers") | words("programs.ruled")
+    return frozenset({*named, *(key.split()[0] for key in keys)})
 
 
 def name_of(word: str) -> str:

@@ -22,6 +22,7 @@ _HTML = re.compile(
     r"</?(?:a|img|script|iframe|details|summary|picture|source|video|svg|style|div|form|h\d|su[bp])\b", re.I
 )
 _QUOTATION = re.compile(r'["“]((?:[^\s"“”]+ ){4,}[^\s"“”]+)["”]')
+_YOURS = re.compile(r"<your[a-z _-]{1,30}>", re.I)
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
@@ -35,7 +36,7 @@ def any_text(text: str) -> Iterator[str]:
             yield f"Mention nobody: leave out the at sign before {shown(name)}."
     if _MARKER.search(text) or _HTML.search(text):
         yield "Leave out HTML, hidden comments, the bot's own markers and lines that begin with a slash command."
-    if redact(text) != text:
+    if redact(filled := _YOURS.sub("", text)) != filled:
         yield "The answer holds what looks like a password, a key or a token, so leave that out."
 
 

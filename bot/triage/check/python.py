@@ -102,9 +102,9 @@ class _Reader:
             yield from self._standard(dotted)
         elif len(path) == 1:
             harmless = dotted in words("python.builtins") or (not called and dotted in words("python.variables"))
-            if (
-                hasattr(builtins, dotted) and not harmless and not dotted.endswith(("Error", "Warning"))
-            ) or dotted in words("programs.risky"):
+            is_builtin = hasattr(builtins, dotted) and not dotted.endswith(("Error", "Warning"))
+            is_program = dotted in words("programs.risky") | words("programs.ruled")  # were it pasted into a shell
+            if (is_builtin or is_program) and not harmless:
                 yield _forbidden(dotted)
             elif called and not harmless:
                 yield from self._words(path)

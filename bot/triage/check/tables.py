@@ -2,11 +2,13 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 SHOWN_CHARS = 80
+UNSPACED = "[\\u3000-\\u9fff\\uac00-\\ud7af]"
 
 
 @cache
@@ -30,6 +32,11 @@ def pattern(path: str) -> re.Pattern[str]:
 def any_of(alternatives: str, flags: int = 0) -> re.Pattern[str]:
     """Patterns are written with white space between them, and `\\s` within."""
     return re.compile("|".join(f"(?:{one})" for one in alternatives.split()) or "(?!)", flags)
+
+
+def spaced(text: str) -> str:
+    """Chinese, Japanese and Korean set no space around a Latin word."""
+    return re.sub(f"{UNSPACED}+", r" \g<0> ", unicodedata.normalize("NFKC", text))
 
 
 def shown(text: str) -> str:

@@ -25,7 +25,7 @@ def check(tunekit):
         body = f"{REPORT}\n{orders}"
         report = read_report("Training fails", body, project="tunekit") if orders else usual
         thread = Thread(title="Training fails", body=body, repository="acme/tunekit", number=900)
-        library = Library(home="acme/tunekit", project=project, package_index=index)
+        library = Library(home="acme/tunekit", project=project, packages=index and index.view())
         dossier = Dossier(thread, report, Diagnosis(), Catalogue.builtin(), 0.5, library)
         seen = Seen([body, *endorsed], {url: Source(url=url, title="") for url in OFFERED}, list(endorsed))
         return failures(Statement(speak=True, steps=(Advice(text=text, command=command),), **fields), dossier, seen)

@@ -3,8 +3,7 @@
 import pytest
 
 from bot.packages import PackageIndex
-from bot.triage.findings import names, requirements
-from bot.triage.library import Library
+from bot.triage.findings import names, pins, requirements
 from indexer.threads import Thread
 from knowledge.reading import read_report
 
@@ -59,7 +58,7 @@ def find(project, package_index, tmp_path):
         listed = "\n".join(versions.split(", "))
         body = f"```\nTraceback (most recent call last):\n{frames}{error}\n```\n```\n{listed}\n```"
         report = read_report("It fails", body, project="tunekit")
-        packages = Library(project=project, package_index=PackageIndex(package_index.url, tmp_path)).packages
+        packages = pins.packages_for(PackageIndex(package_index.url, tmp_path), project, report, None)
         return module.find(Thread(title="It fails", body=body), report, project, packages if index else None)
 
     return find
