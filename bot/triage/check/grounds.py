@@ -58,7 +58,7 @@ class Grounds:
         """The commands of the known fixes, and of what the rules found for this report."""
         diagnosis = self.dossier.diagnosis
         steps = [step for one in (*diagnosis.causes, *self.dossier.findings) for step in one.steps]
-        steps += [step for fix in self.dossier.catalogue.fixes for step in fix.general_steps]
+        steps += filter(None, (remedy.fitted({}) for fix in self.dossier.catalogue.fixes for remedy in fix.steps))
         return tuple(one.command for one in (*steps, *diagnosis.next_steps, *diagnosis.questions) if one.command)
 
     @cached_property
