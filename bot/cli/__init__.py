@@ -1,7 +1,9 @@
 """The `gpu-triage` command. Each subcommand is the function `command` of the module with its name."""
 
+import ast
 import atexit
 import gc
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,8 +11,6 @@ from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
-
-from knowledge.base import UserError
 
 COMMANDS = (
     "diagnose",
@@ -22,6 +22,7 @@ COMMANDS = (
     "evaluate",
     "fixes",
     "serve",
+    "mcp",
     "action",
     "setup",
     "check",
@@ -49,6 +50,25 @@ class LazyCommands(TyperGroup):
             single.command(name)(function)
         return typer.main.get_command(single)
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _summary(name)) for name in COMMANDS])
+
+
+def _summary(name: str) -> str:
+    """The first sentence of a command's help, read from its source: importing them all would take seconds."""
+    module = ast.parse(Path(__file__).with_name(f"{name}.py").read_bytes())
+    command = next(node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == "command")
+    return re.split(r"(?<=\.)\s", ast.get_docstring(command) or "")[0]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"gpu-triage {version('gpu-triage')}")
+        raise typer.Exit
+
 
 app = typer.Typer(
     cls=LazyCommands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -59,8 +79,14 @@ app = typer.Typer(
 def _options(
     ctx: typer.Context,
     data: Annotated[Path | None, typer.Option(help="The data folder (or GPU_TRIAGE_DATA).", file_okay=False)] = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
 ) -> None:
-    """Diagnose CUDA, cuDNN, cuBLAS and NCCL failures. Example: gpu-triage diagnose report.md"""
+    """Diagnose GPU failures: CUDA, ROCm, cuDNN, cuBLAS and NCCL.
+
+    Example: gpu-triage diagnose report.md
+    """
     from bot.settings import load_settings
 
     ctx.obj = load_settings(data)
@@ -74,6 +100,7 @@ def main() -> None:
         app(prog_name="gpu-triage")
     except Exception as error:
         from bot.state.faults import explain, fault_behind
+        from knowledge.base import UserError
 
         advice = (fault := fault_behind(error)) and explain(fault)
         if not advice and not isinstance(error, UserError):

@@ -1,0 +1,109 @@
+"""The read-only tools. A client's model reads their docstrings. Each blocks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from pydantic import Field
+
+from bot.mcp import results
+from bot.mcp.reach import NO_REPORT, Mistake, Reach
+from bot.triage.findings.pins import packages_for
+from bot.triage.lookups import releases, source, threads
+from bot.triage.pipeline import triage
+from indexer.cases import Query
+from indexer.features.embedding import DEFAULT_MODEL, load_embedder
+from indexer.features.reports import read_clipped
+from indexer.search.fixes import FixSearch, is_short
+from indexer.threads import Thread
+from knowledge.catalogue.fixes import Catalogue
+
+Short = Annotated[str, Field(max_length=500)]
+Repository = Annotated[Short, Field(description="OWNER/REPO. Needed only where several projects are served.")]
+Version = Annotated[Short, Field(description="A release, tag or commit. By default the newest commit.")]
+
+_CASES = 5
+
+
+@dataclass(frozen=True)
+class Tools:
+    reach: Reach
+
+    def offered(self) -> list[Callable[..., str]]:
+        in_source: list[Callable[..., str]] = [self.grep, self.read, self.log, self.show]
+        return [self.diagnose, self.search, self.recommend, self.thread, self.package, *in_source]
+
+    def diagnose(
+        self,
+        report: Annotated[str, Field(description="The whole error or log, unedited, and the GPU and versions.")],
+        repository: Repository = "",
+    ) -> str:
+        """Start here when a GPU program fails (CUDA, ROCm, cuDNN, NCCL, PyTorch, TensorFlow, JAX).
+        Gives the facts read, what the compatibility tables say, candidate causes with steps, and similar threads.
+        The output of `nvidia-smi` and `pip list`, and the command that was run, make it surer."""
+        thread = Thread(title="", body=_given(report, "report"))
+        return results.diagnosis(triage(thread, index=self.reach.index(), options=self.reach.options(repository)))
+
+    def search(self, query: str) -> str:
+        """Known fixes, earlier threads and the project's docs for a few words or an error.
+        A known fix's id gives all of its steps."""
+        text, reach = _given(query, "query").strip(), self.reach
+        if fix := (reach.catalogue or Catalogue.builtin()).get(text):
+            return results.known_fix(fix, reach.settings.public_url)
+        title, body = (text, "") if is_short(text) else ("", text)
+        report = read_clipped(title, body, None)
+        fixes = FixSearch.builtin(load_embedder(reach.settings.model or DEFAULT_MODEL)).search(report)
+        matches = reach.library().search(Query(title=title, body=body, related_only=True, limit=_CASES), report=report)
+        return results.search(text, fixes, matches, reach.settings.public_url)
+
+    def recommend(
+        self,
+        gpu: Annotated[Short, Field(description="Such as RTX 4090, A100 or RX 7900 XTX.")],
+        driver: Annotated[Short, Field(description="NVIDIA's driver version, such as 550.54.")] = "",
+        os: Annotated[Short, Field(description="linux, windows or wsl.")] = "linux",
+        python: Annotated[Short, Field(description="Such as 3.12.")] = "",
+        framework: Annotated[Short, Field(description="torch, tensorflow, jax, onnxruntime or cupy.")] = "torch",
+    ) -> str:
+        """The newest framework builds that work on a GPU and driver, each with its install command."""
+        return releases.recommend(gpu, driver, os, python, framework).text
+
+    def thread(self, name: Annotated[Short, Field(description="Its address, or OWNER/REPO#NUMBER.")]) -> str:
+        """An indexed issue or discussion with its comments, or the commit of a merged pull request."""
+        return results.found(threads.thread(self.reach.library(), name), results.THREADS)
+
+    def package(
+        self,
+        name: Short,
+        version: Short = "",
+        symbol: Annotated[Short, Field(description="module, module:Class.method or module:function(argument).")] = "",
+        repository: Repository = "",
+    ) -> str:
+        """A Python package's releases and requirements, or the release that added or removed a symbol.
+        For well-known GPU packages and the project's requirements."""
+        options = self.reach.options(repository)
+        packages = options.package_index and packages_for(options.package_index, options.project, NO_REPORT, None)
+        library = replace(self.reach.library(repository), packages=packages)
+        return releases.package(library, name, version or None, symbol or None).text
+
+    def grep(self, text: Short, path: Short = "", version: Version = "", repository: Repository = "") -> str:
+        """Literal text in the project's source, at any release. `path` is a file, folder or glob."""
+        found = source.grep(self.reach.source(repository), _given(text, "text"), path or None, version)
+        return results.found(found, results.SOURCE)
+
+    def read(self, path: Short, line: int = 1, version: Version = "", repository: Repository = "") -> str:
+        """70 lines of one of the project's files, at any release, or the names in a folder."""
+        return results.found(source.read(self.reach.source(repository), path, line, version), results.SOURCE)
+
+    def log(self, path: Short = "", words: Short = "", repository: Repository = "") -> str:
+        """The project's newest commits that touch a path, or whose message has these words."""
+        return results.found(source.log(self.reach.source(repository), path or None, words or None), results.SOURCE)
+
+    def show(self, commit: Short, path: Short = "", repository: Repository = "") -> str:
+        """A commit's message and patch, and the first release that has it."""
+        return results.found(source.show(self.reach.source(repository), commit, path or None), results.SOURCE)
+
+
+def _given(text: str, name: str) -> str:
+    if not text.strip():
+        raise Mistake(f"`{name}` is empty.")
+    return text
