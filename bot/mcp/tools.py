@@ -9,6 +9,7 @@ from pydantic import Field
 from bot.mcp import results
 from bot.mcp.reach import NO_REPORT, Mistake, Reach
 from bot.triage.findings.pins import packages_for
+from bot.triage.library import Library
 from bot.triage.lookups import releases, source, threads
 from bot.triage.pipeline import triage
 from indexer.cases import Query
@@ -69,7 +70,11 @@ class Tools:
 
     def thread(self, name: Annotated[Short, Field(description="Its address, or OWNER/REPO#NUMBER.")]) -> str:
         """An indexed issue or discussion with its comments, or the commit of a merged pull request."""
-        return results.found(threads.thread(self.reach.library(), name), results.THREADS)
+        library = self.reach.library()
+        indexed = library.index.store.facets(library.scope).repositories if library.index else ()
+        if not library.home and len(indexed) == 1:  # a bare number can mean nothing else
+            library = replace(library, home=indexed[0].value)
+        return results.found(threads.thread(library, name), results.THREADS)
 
     def package(
         self,
@@ -82,8 +87,7 @@ class Tools:
         For well-known GPU packages and the project's requirements."""
         options = self.reach.options(repository)
         packages = options.package_index and packages_for(options.package_index, options.project, NO_REPORT, None)
-        library = replace(self.reach.library(repository), packages=packages)
-        return releases.package(library, name, version or None, symbol or None).text
+        return releases.package(Library(packages=packages), name, version or None, symbol or None).text
 
     def grep(self, text: Short, path: Short = "", version: Version = "", repository: Repository = "") -> str:
         """Literal text in the project's source, at any release. `path` is a file, folder or glob."""
