@@ -24,6 +24,8 @@ PARALLEL ?= --numprocesses auto --maxprocesses 8 --dist loadfile
 demo: install
 	$(BIN)/gpu-triage --data .demo index examples/threads.jsonl
 	$(BIN)/gpu-triage --data .demo diagnose examples/issue.md
+	sh examples/tunekit.sh .demo/tunekit
+	$(BIN)/gpu-triage --data .demo diagnose examples/tunekit-issue.md --project .demo/tunekit
 
 serve: install
 	$(BIN)/gpu-triage serve

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 MAX_FORM_CHARS = 64_000
+MOST_BRACKETS = 500  # nested ones take YAML quadratic time
 
 _PATH = re.compile(r"(?:\.github/|docs/)?issue_template(?:/(?!config\.)[^/]+\.(?:ya?ml|md)|\.md)", re.I)
 _FRONT_MATTER = re.compile(r"\A\s*---\n(.*?)\n---[ \t]*\n", re.S)
@@ -38,7 +39,7 @@ def is_form(path: str) -> bool:
 @lru_cache(maxsize=256)
 def read_form(path: str, text: str) -> Form | None:
     """None for a file that GitHub would not show either."""
-    if len(text) > MAX_FORM_CHARS:
+    if len(text) > MAX_FORM_CHARS or text.count("[") + text.count("{") > MOST_BRACKETS:
         return None
     if path.lower().endswith(".md"):
         front = _FRONT_MATTER.match(text)

@@ -14,7 +14,6 @@ from indexer.threads import Thread
 from knowledge.report import Report
 
 QUOTE_CHARS = 900
-LEAST_WORDS_BESIDE = 5  # of the error; with fewer, a page only shows it
 MOST_PASSAGES = 3  # an error that more of them hold is a matter of context
 
 _BLOCK = re.compile(r"^[ \t]*(`{3,}).*?(?:\n[ \t]*\1[ \t]*$|\Z)|(?:^(?![ \t]*```)[^\n]*\S[^\n]*\n?)+", re.M | re.S)
@@ -32,6 +31,7 @@ _ADVISES = re.compile(
     r"|because|caused?|due to|happens|occurs|workaround|fix|solution|resolve|ignore)\b|解决|请|需要|原因",
     re.I,
 )
+_CONDITION = re.compile(r"\b(?:if|when|otherwise|avoid\w*|fix\w*|without)\b", re.I)
 _SETTING = re.compile(r"(?<![\w-])--[a-z][\w-]+|\b[A-Z][A-Z\d]+(?:_[A-Z\d]+)+(?==)")
 
 
@@ -89,7 +89,8 @@ def _excerpt(passage: Passage, wording: Wording) -> str | None:
         chosen.append(block)
     while chosen and chosen[-1].rstrip().endswith(":"):  # what it leads to did not fit
         chosen.pop()
-    return "\n\n".join(chosen) or None
+    only_shown = chosen and _is_code(chosen[-1]) and wording.is_in(chosen[-1]) and not _CONDITION.search(chosen[0])
+    return None if only_shown else "\n\n".join(chosen) or None
 
 
 def _is_code(block: str) -> bool:
@@ -118,7 +119,7 @@ def _is_news(excerpt: str, wording: Wording, report: Report) -> bool:
         and not re.search(r"\b(?:remove|drop|without|unset|\w+crease|raise|lower|reduce)\b", excerpt, re.I)
     )
     advises = _ADVISES.search(" ".join(beside)) or _ADVISES.search(re.sub(r"[ -~]", "", excerpt)) or settings
-    return len(beside) >= LEAST_WORDS_BESIDE and bool(advises) and not tried
+    return bool(advises) and not tried
 
 
 def _finding(snapshot: Snapshot, passage: Passage, excerpt: str, wording: Wording) -> Finding:

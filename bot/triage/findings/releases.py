@@ -17,9 +17,7 @@ MOST_RELEASES = 200  # after the reporter's
 MOST_COMMITS = 3000
 LONGEST_ITEM = 500
 
-_FIXES = re.compile(
-    r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|resolve[sd]?|no longer|avoid(?:s|ed)?|prevent(?:s|ed)?|corrected)\b|修复", re.I
-)
+_FIXES = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|resolve[sd]?|no longer|(?:avoid|prevent)(?:s|ed)?)\b|修复", re.I)
 _NO_FIX = re.compile(
     r"known (?:issue|problem|limitation|bug)|\brevert|\b(?:not|n't|to be|will be|yet) (?:yet |been |fully )?(?:fix|resolv)"
     r"|\bworkaround|\bwork around|\b(?:attempt|try(?:ing)?) to fix|\bpartial(?:ly)?\b|\bwip\b|\btypos?\b"
@@ -34,6 +32,7 @@ _NOT_THE_PROGRAM = re.compile(
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?|[A-Z][\w ]{2,30}:?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+\.) +")
 _CREDIT = re.compile(r" by @[\w-]+(?:\[bot\])?(?: in https?://\S+)?$")
+_OF_TENSORS = re.compile(r"tensor|\bd?types?\b|shape|\bsize\b|dimension|\bdevices?\b|\bgrad|\bcu(?:da|dnn|blas)|nccl", re.I)
 _FAILS = re.compile(r"error|exception|crash|assert|abort|segfault|fail", re.I)
 
 
@@ -53,17 +52,9 @@ class _Tie:
         own = [frame for frame in report.frames if running.snapshot.locate(frame.file)]
         function = (own[-1].function or "").rpartition("::")[2] if own else ""
         self._place = function.lower() if is_name(function) else None
-        # What a framework says, it says of many faults. What the project says itself, it says of one.
-        raised_here = (
-            bool(own)
-            and own[-1] == report.frames[-1]
-            and wording.exception
-            in ("", "valueerror", "assertionerror", "runtimeerror", "notimplementederror", "exception")
-        )
-        self._is_own = raised_here and _has_literal(
-            running.snapshot.read(running.snapshot.locate(own[-1].file) or ""), wording
-        )
-        self._unplaced = not report.frames
+        # What a library says, it says of many faults. What the project says itself, it says of one.
+        elsewhere = report.frames and report.frames[-1] not in own
+        self._is_own = not (elsewhere or report.errors or _OF_TENSORS.search(wording.message))
 
     def holds(self, text: str) -> bool:
         wording, lowered = self.wording, text.lower()
@@ -74,7 +65,7 @@ class _Tie:
         said = {word.lower() for word in words(text)}
         placed = self._place in said
         if wording.is_in(text) and wording.names <= said:
-            specific = wording.names or self._is_own or (self._unplaced and len(wording.phrases[-1]) >= 7)
+            specific = wording.names or self._is_own
             return placed or (
                 bool(specific) and not wording.commonplace and not among("commonplace", _condition(wording))
             )
@@ -87,11 +78,6 @@ class _Tie:
         return len(wording.names) + placed + (2 if classes else bool(_FAILS.search(text))) >= 3
 
 
-def _has_literal(source: str | None, wording: Wording) -> bool:
-    phrase, text = wording.phrases[-1], " ".join(words(source or "")).lower()
-    return any(" ".join(phrase[at : at + 4]) in text for at in range(max(1, len(phrase) - 3)))
-
-
 def _condition(wording: Wording) -> str:
     return match[1] if (match := re.search(r"ASSERT\((.*)\)", wording.message)) else "no assertion"
 
@@ -100,7 +86,7 @@ def _from_notes(project: Project, running: Running, tie: _Tie) -> Finding | None
     ran = parse_version(running.version or "")
     if running.exact and running.snapshot.release:
         later = [each for each in project.releases if each.order > running.snapshot.release.order]
-    elif ran and ran.is_devrelease and running.snapshot.release:
+    elif ran and ran.is_devrelease and (running.exact or running.snapshot.release):
         # A build from source may hold any fix of the release that it leads up to.
         later = [each for each in project.releases if each.order > ran and not each.prerelease][1:]
     else:

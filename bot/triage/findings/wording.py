@@ -34,10 +34,12 @@ _OF_ANY_PROGRAM = re.compile(
 _SAID_OF_ANYTHING = re.compile(
     r"object (?:is not|has no|does not|cannot|of type)|out of (?:range|bounds)|to unpack|cannot unpack|by zero|operand"
     r"|not supported between|invalid literal|recursion depth|codec can't|positional argument|expecting value"
-    r"|segmentation fault|core dumped|exit (?:code|status)|failed to load model|invalid argument|internal (?:server )?error"
-    r"|unhandled (?:system|cuda) error",
+    r"|segmentation fault|core dumped|exit (?:code|status)|failed to load model|invalid argument"
+    r"|internal (?:server )?error|unhandled (?:system|cuda) error",
     re.I,
 )
+# In these, the names are all that tells one fault from another.
+_ABOUT_A_NAME = re.compile(r"has no attribute|cannot import name|no module named|argument|is not defined|symbol", re.I)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Wording:
     message: str  # as the report has it
     exception: str  # its class in lower case, if it has one
     names: frozenset[str]  # the identifiers in it, in lower case
+    values: frozenset[str]  # those of them that are a user's own, where a page would show another
     phrases: tuple[tuple[str, ...], ...]  # its words, with and without what the program put before them
     commonplace: bool  # any number of faults give it
 
@@ -67,7 +70,7 @@ class Wording:
             return False
         found = [word.lower() if word != "\0" else _ANY for word in words(_PLACEHOLDER.sub(" \0 ", text))]
         return any(
-            _follows(phrase, found, start)
+            _follows(phrase, self.values, found, start)
             for phrase in self.phrases
             for start, word in enumerate(found)
             if word == phrase[0]
@@ -89,7 +92,9 @@ def wording_of(report: Report) -> Wording | None:
     if not message or among("wrappers", message):
         return None
     exception = match[1].lower() if (match := _CLASS.match(message)) else ""
-    said = [_ADVICE.split(message[match.start(1) if match else 0 :][:600], maxsplit=1)[0]]
+    whole = message[match.start(1) if match else 0 :][:600]
+    ends = (end.start() for end in _ADVICE.finditer(whole) if len(words(whole[: end.start()])) > LEAST_WORDS)
+    said = [whole[: next(ends, None)]]
     while (prefix := _PREFIX.match(said[-1])) and said[-1][prefix.end() :]:
         said.append(said[-1][prefix.end() :])
     quoted = {word.lower() for name in _QUOTED.findall(said[-1]) for word in words(name)}
@@ -102,7 +107,8 @@ def wording_of(report: Report) -> Wording | None:
         return None
     general = _SAID_OF_ANYTHING.search(said[0]) or among("circumstantial", said[0]) or len(own) < LEAST_WORDS
     commonplace = among("delayed", message) or "out of memory" in message.lower() or bool(general and not names)
-    return Wording(message, exception, frozenset(names), tuple(telling or phrases[:1]), commonplace)
+    values = frozenset(() if _ABOUT_A_NAME.search(said[-1]) or len(own) <= LEAST_WORDS else quoted)
+    return Wording(message, exception, frozenset(names), values, tuple(telling or phrases[:1]), commonplace)
 
 
 def _messages(report: Report) -> Iterator[str]:
@@ -112,11 +118,13 @@ def _messages(report: Report) -> Iterator[str]:
     yield from (match[1] for match in _ERROR_LINE.finditer(report.text, len(report.title)))
 
 
-def _follows(phrase: tuple[str, ...], found: list[str], at: int) -> bool:
+def _follows(phrase: tuple[str, ...], values: frozenset[str], found: list[str], at: int) -> bool:
     place = same = 0
     while place < len(phrase) and at < len(found):
         if found[at] == phrase[place]:
             place, same = place + 1, same + 1
+        elif found[at] != _ANY and phrase[place] in values:
+            place += 1
         elif found[at] != _ANY:
             break
         elif (after := found[at + 1 : at + 2]) and after[0] in phrase[place : place + LEAST_WORDS]:

@@ -1,0 +1,1 @@
+"""An invented library for fine-tuning, which the demo serves."""
