@@ -17,9 +17,11 @@ MOST_RELEASES = 200  # after the reporter's
 MOST_COMMITS = 3000
 LONGEST_ITEM = 500
 
-_FIXES = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|resolve[sd]?|no longer|(?:avoid|prevent)(?:s|ed)?)\b|修复", re.I)
+_FIXES = re.compile(
+    r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|resolve[sd]?|no longer|(?:avoid|prevent)(?:s|ed)?)\b|修复", re.I
+)
 _NO_FIX = re.compile(
-    r"known (?:issue|problem|limitation|bug)|\brevert|\b(?:not|n't|to be|will be|yet) (?:yet |been |fully )?(?:fix|resolv)"
+    r"known (?:issue|problem|limitation|bug)|\brevert|\b(?:not|n't|to be|will be|yet) (?:yet |been )?(?:fix|resolv)"
     r"|\bworkaround|\bwork around|\b(?:attempt|try(?:ing)?) to fix|\bpartial(?:ly)?\b|\bwip\b|\btypos?\b"
     r"|(?:error|warning) messages?\b|\b(?:now raises?|clearer|better error)\b",
     re.I,
@@ -32,7 +34,9 @@ _NOT_THE_PROGRAM = re.compile(
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?|[A-Z][\w ]{2,30}:?")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+\.) +")
 _CREDIT = re.compile(r" by @[\w-]+(?:\[bot\])?(?: in https?://\S+)?$")
-_OF_TENSORS = re.compile(r"tensor|\bd?types?\b|shape|\bsize\b|dimension|\bdevices?\b|\bgrad|\bcu(?:da|dnn|blas)|nccl", re.I)
+_OF_TENSORS = re.compile(
+    r"tensor|\bd?types?\b|shape|\bsize\b|dimension|\bdevices?\b|\bgrad|\bcu(?:da|dnn|blas)|nccl", re.I
+)
 _FAILS = re.compile(r"error|exception|crash|assert|abort|segfault|fail", re.I)
 
 

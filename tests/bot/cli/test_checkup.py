@@ -7,10 +7,16 @@ from tests.fake_github.webhooks import Attempt
 SETTINGS_FILE = ".github/gpu-triage.toml"
 
 
+@pytest.fixture(scope="module")
+def code(shared_checkout):
+    shared_checkout.commit({"README.md": "A project."})
+    return shared_checkout.folder
+
+
 @pytest.fixture
-def check(github):
+def check(github, code):
     """Returns what is not in order, for a fake that starts out as `setup` leaves it."""
-    github.repo()
+    github.repo(checkout=code)
     github.webhook_url = f"{github.storage_url}/webhook"
     del github.permissions["actions"]
 
@@ -30,6 +36,7 @@ def test_the_command_prints_its_findings_and_fails_on_a_problem(github, check, c
         "ok       The App acts as gpu-triage[bot] on 127.0.0.1.",
         f"ok       Webhooks go to {github.webhook_url}.",
         "ok       example/project: Its threads can be read, and its mode is auto.",
+        "ok       example/project: Its code can be fetched.",
     ]
     github.repo().files[SETTINGS_FILE] = 'mode = "auto"\ncutof = 0.5'
     said = cli("check", env=github.env(app=True), ok=False).stdout
@@ -84,9 +91,9 @@ async def test_a_token_is_tried_on_what_it_must_read(github, check):
     assert "Resource not accessible" in (await check("example/project", app=False))[-1]
 
 
-async def test_each_repository_is_judged_alone(github, check):
+async def test_each_repository_is_judged_alone(github, check, code):
     github.repo().files[SETTINGS_FILE] = 'also_search = ["example/secret", "other/open", "other/missing"]'
-    github.repo("example/secret", private=True, archived=True)
+    github.repo("example/secret", private=True, archived=True, checkout=code)
     github.repo("other/open", installed=False)
     github.repo("stranger/project")
     assert await check(allowed_owners="example") == [
@@ -98,8 +105,8 @@ async def test_each_repository_is_judged_alone(github, check):
     assert await check("other/open") == ["problem: other/open: The App is not installed on other/open."]
 
 
-async def test_probes_need_actions_and_their_workflow_in_a_private_repository(github, check):
-    runners = github.repo("example/runners")
+async def test_probes_need_actions_and_their_workflow_in_a_private_repository(github, check, code):
+    runners = github.repo("example/runners", checkout=code)
     probing = {"probe_repository": runners.name, "probe_runners": '[{"labels": ["gpu"]}]'}
     assert await check(**probing) == [
         "problem: The App lacks the permission actions: write.",
@@ -119,3 +126,14 @@ async def test_the_projects_examples_are_run(github, check):
     condition, example = await check()
     assert condition.startswith("problem: example/project: fixes/stale.toml: `os=linx` can never match")
     assert example.startswith("problem: example/project: fixes/stale.toml: example 1 expects `likely`")
+
+
+async def test_code_that_cannot_be_fetched_is_a_warning(github, check):
+    github.repo().size = 5 * 1024
+    (large,) = await check(project_max_mb=4)
+    assert large.startswith(
+        "warning: example/project: Its code cannot be fetched (it is larger than the limit of 4 MB)"
+    )
+    github.repo().checkout = None
+    (missing,) = await check()
+    assert missing.startswith("warning: example/project: Its code cannot be fetched (git says: repository ")

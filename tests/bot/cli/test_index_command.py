@@ -22,3 +22,16 @@ def test_a_mistyped_file_is_not_taken_for_a_repository(cli, github):
 
 def test_a_misspelt_setting_is_named(cli):
     assert "did you mean GPU_TRIAGE_MODE?" in cli("export", env={"GPU_TRIAGE_MDOE": "auto"}, ok=False).stderr
+
+
+def test_the_docs_of_a_repository_or_of_a_checkout_are_indexed(cli, github, checkout):
+    checkout.commit({"docs/faq.md": "# Port in use\n\nAnother server listens there, so pass `--port`.\n"})
+    github.repo(checkout=checkout.folder)
+    assert (
+        "Docs of tunekit: 1 added"
+        in cli("index", "example/project", "--project", checkout.folder, env=github.env()).stderr
+    )
+    assert {json.loads(line)["url"] for line in cli("export").stdout.splitlines()} == {
+        f"{github.repo().url}/blob/HEAD/docs/faq.md#port-in-use",
+        "docs/faq.md#port-in-use",
+    }
