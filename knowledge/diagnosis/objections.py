@@ -35,21 +35,24 @@ def objection(scene: Scene, *, about_the_project: bool) -> Objection | None:
     """A project's own fix or runner may speak of its own release or example, so only "solved" stands against it."""
     sentences = _sentences(scene.report)
 
-    def is_said(name: Objection) -> bool:
+    def last_said(name: str) -> int:
+        """The number of the last sentence that says so, or 0."""
         says, unless = _wordings(name)
-        return any(says.search(one) and not unless.search(one) for one in sentences)
+        return max(
+            (at for at, one in enumerate(sentences, 1) if says.search(one) and not unless.search(one)), default=0
+        )
 
-    if is_said("solved"):
+    if last_said("solved") > last_said("unsolved"):
         return "solved"
     if about_the_project:
         return None
-    if is_said("regression") or "regression" in scene.facts or first_bad_commit(scene.report.text):
+    if last_said("regression") or "regression" in scene.facts or first_bad_commit(scene.report.text):
         return "regression"
-    return "own-example" if is_said("own-example") else "traced" if is_said("traced") else None
+    return "own-example" if last_said("own-example") else "traced" if last_said("traced") else None
 
 
 @cache
-def _wordings(name: Objection) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _wordings(name: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     data = tomllib.loads(read_data("objections.toml"))
 
     def compiled(key: str) -> re.Pattern[str]:

@@ -32,7 +32,9 @@ def proof_of(candidate: Candidate, scene: Scene) -> Proof | None:
     # A clue explains an error or a plain account of one, but not any trouble that a report may tell of.
     explained = candidate.clues if any(hit.code or hit.weight >= PLAIN for hit in failures) else ()
     proving = next((hit for hit in (*explained, *failures) if hit.proves), None)
-    return proving and ("probe" if proving.probed else proving.proves)
+    if not proving:
+        return None
+    return "probe" if proving.probed else proving.proves
 
 
 def deciding_facts(candidate: Candidate, scene: Scene) -> tuple[Topic, ...]:

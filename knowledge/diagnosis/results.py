@@ -70,4 +70,6 @@ class Diagnosis(Frozen):
         first = self.causes[0] if self.causes else None
         if self.shown or not (first and first.signs and first.probability >= GUESS):
             return self
+        if first.for_maintainers and first.confidence != "likely":  # a guess must not clear the reporter's set-up
+            return self
         return self.model_copy(update={"causes": (first.model_copy(update={"shown": True}), *self.causes[1:])})

@@ -134,6 +134,7 @@ def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
     "sentence",
     [
         "I have not solved it.",
+        "I fixed it by reinstalling. A day later it came back.",
         "Has anyone found a solution?",
         "It ran until the driver update.",
         "It does not work with 0.4.1 either.",
@@ -210,3 +211,5 @@ def test_a_cpu_wheel_in_an_answer_settles_it_and_gets_a_build_for_any_gpu(body):
 def test_a_bare_illegal_access_does_not_clear_the_set_up():
     error = "RuntimeError: CUDA error: an illegal memory access was encountered"
     assert likely(diagnosed(error)) == likely(diagnosed(f"{error}\n{error}")) == []
+    requested = diagnosed(error).on_request()
+    assert (requested.shown, [step.command for step in requested.next_steps]) == ((), ["export CUDA_LAUNCH_BLOCKING=1"])
