@@ -42,7 +42,9 @@ def program_facts(report: Report, text: ReportText) -> dict[str, str]:
     """
     repository = (report.project or "").lower().rpartition("/")[2]
     frames = [frame for frame in report.frames if frame.file.endswith(".py") or frame.file.startswith("<ipython")]
-    running = Texts(text.logs, text.code, text.prose)
+    # In another project's tracker, a command in a sentence is a plan or a comparison as often as not.
+    is_theirs = not repository or any(repository in one.folders for one in _programs())
+    running = Texts(text.logs, text.code, *[text.prose] * is_theirs)
     if not (engine := _engine(repository, frames, text, running)):
         return {}
     elsewhere = repository and repository not in engine.folders

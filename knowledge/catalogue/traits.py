@@ -36,6 +36,8 @@ def trait_facts(report: Report, text: ReportText) -> dict[str, str]:
     progress = traits["progress"]
     if text.logs.find(progress["loading"]) and not text.logs.find(progress["loaded"]):
         facts["loading"] = "yes"
+    if calls.find(progress["running"]):
+        facts.pop("loading", None)
 
     def standing(name: str) -> tuple[bool, bool, int]:
         has_frame = text.logs.find([f"-packages{{/|\\}}{name}{{/|\\}}"])

@@ -37,6 +37,7 @@ def test_a_program_that_is_only_named_gets_no_steps(mention, log, project):
 @pytest.mark.parametrize("plan", ["Afterwards I want to `ollama run` it.", "The plan is to use `vllm serve` for it."])
 def test_nor_does_a_command_that_is_still_to_come(plan):
     assert not re.search(FLAGS, steps(f"Merging fails\n{plan}\n{traceback('merge.py <module>')}"))
+    assert not re.search(FLAGS, steps(f"Merging fails\n{plan}\n```\n{OOM}\n```"))
 
 
 def test_an_environment_that_is_named_after_a_program_is_not_that_program():
@@ -82,4 +83,6 @@ def test_a_failure_while_loading_gets_nothing_about_the_batch(report):
 
 
 def test_a_load_that_finished_is_not_the_phase_that_failed():
+    trial = traceback("app.py load_model", f"{LIB}/vllm/worker/model_runner.py profile_run")
+    assert "`max_num_seqs`" in steps(f"It fails\n{trial}", "vllm")
     assert "batch size" in steps(f"It fails\n```\nLoading checkpoint shards: 100%|##########| 5/5\n{OOM}\n```")
