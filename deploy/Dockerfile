@@ -9,7 +9,8 @@ RUN pip install /source \
     && chmod -R a+rX /opt/models
 
 FROM python:3.11-slim
-RUN useradd --uid 10001 --no-create-home triage && install -d -o triage -m 700 /data
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --no-create-home triage && install -d -o triage -m 700 /data
 COPY --from=build /opt /opt
 ENV PATH=/opt/venv/bin:$PATH HF_HOME=/opt/models HOME=/tmp GPU_TRIAGE_DATA=/data
 USER 10001

@@ -1,14 +1,19 @@
 """Handles one thread's event with the server's own reconciler, less what that remembers."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 from typing import ClassVar
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.conversation import Reconciler
-from bot.github import GitHub, GitHubError, Repository
+from bot.github import GitHub, GitHubError, NotInstalled, Repository
+from bot.github.errors import ignoring
+from bot.repositories.data import RepositoryData
+from bot.repositories.identity import follow
 from bot.settings import Settings
 from bot.settings.conversation import Mode
 from bot.state.journal import Entry, Journal
@@ -49,11 +54,15 @@ class RunMemory:
 
 
 async def handle_thread(
-    github: GitHub, index: Index, settings: Settings, ref: ThreadRef, *, opened: bool
+    github: GitHub, index: Index, settings: Settings, ref: ThreadRef, repository_id: int | None, *, opened: bool
 ) -> list[Entry]:
     """No queue will try again, so this does."""
-    journal = Journal(index.engine)
-    reconciler = Reconciler(github, index, journal, settings, memory=RunMemory(journal, opened))
+    data = RepositoryData(index, settings)
+    homes = await asyncio.to_thread(index.store.homes)
+    if homes and not (repository_id and homes.get(ref.repository.lower()) == repository_id):
+        with ignoring(HTTPStatus.NOT_FOUND), suppress(NotInstalled):
+            await follow(github, data, await github.repository(ref.repository), ref.repository)
+    reconciler = Reconciler(github, index, data.journal, settings, memory=RunMemory(data.journal, opened))
     retrying = AsyncRetrying(
         retry=retry_if_exception(lambda error: isinstance(error, GitHubError) and error.transient),
         stop=stop_after_attempt(settings.github_attempts),

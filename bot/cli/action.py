@@ -23,7 +23,6 @@ from bot.server.jobs.kinds import ThreadChanged
 from bot.settings import Settings
 from bot.triage.reply.safety import plain
 from indexer.features.embedding import ModelUnavailable
-from indexer.threads import ThreadRef
 from knowledge.base import UserError, describe_invalid
 
 _REFRESHING_EVENTS = ("schedule", "workflow_dispatch")
@@ -106,22 +105,23 @@ def _handle(settings: Settings, event: str, path: Path) -> _Outcome:
     if not isinstance(job, ThreadChanged):
         return _Outcome(f"### Nothing to do (`{job.reason if isinstance(job, Ignored) else 'other-event'}`)")
     opened = (event, payload.get("action")) in (("issues", "opened"), ("discussion", "created"))
-    return asyncio.run(_reply(settings, job.ref, opened))
+    return asyncio.run(_reply(settings, job, opened))
 
 
-async def _reply(settings: Settings, ref: ThreadRef, opened: bool) -> _Outcome:
+async def _reply(settings: Settings, job: ThreadChanged, opened: bool) -> _Outcome:
+    ref = job.ref
     async with GitHub.connect(settings) as github:
         try:
             with cached_index(settings) as index:
                 overdue = is_overdue(index, ref.repository)
-                entries = await handle_thread(github, index, settings, ref, opened=opened)
+                entries = await handle_thread(github, index, settings, ref, job.repository_id, opened=opened)
         except GitHubError:
             raise
         except Exception as error:  # Reconciling is safe to repeat, and a fault that is not the cache's comes again.
             why = str(error) if isinstance(error, ModelUnavailable) else "The cached index cannot be read."
             log.warning("%s (%s)", why, type(error).__name__)
             with empty_index(settings) as index:
-                entries = await handle_thread(github, index, settings, ref, opened=opened)
+                entries = await handle_thread(github, index, settings, ref, job.repository_id, opened=opened)
             note = f"\n\n**Only the known fixes were used.** {plain(why)}"
             return _Outcome(summary.of_entries(entries) + note, wants_refresh=True)
     left = any(entry.reason in ("deleted", "transferred") for entry in entries)

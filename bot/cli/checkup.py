@@ -67,7 +67,10 @@ async def _app(github: GitHub, settings: Settings) -> Notes:
         yield Note("warning", f"The App has the permission {permission}, which these settings do not need.")
     for event in manifest.events(probes=probes):
         if event not in app["events"]:
-            yield Note("problem", f"The App is not subscribed to the event {event}.")
+            yield Note(
+                "warning" if event in manifest.HASTENING else "problem",
+                f"The App is not subscribed to the event {event}.",
+            )
     hook = {}
     with ignoring(404):  # the webhook is switched off
         hook = await github.app.get("/app/hook/config")

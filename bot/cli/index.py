@@ -87,17 +87,24 @@ async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) 
     from bot.github import GitHub
     from bot.github.backfill import backfill
     from bot.github.errors import as_user_error
-    from bot.triage.projects import open_projects, sync_project
+    from bot.repositories.data import RepositoryData
+    from bot.repositories.identity import open_to_index
+    from bot.repositories.recheck import recheck_threads
+    from bot.state.scrubbing import strike_retracted
+    from bot.triage.projects import sync_project
 
-    reading = bar.add_task(f"Reading {name}", total=None)
+    reading, data = bar.add_task(f"Reading {name}", total=None), RepositoryData(index, settings)
     with as_user_error():
         async with GitHub.connect(settings, on_wait=stderr.print) as github:
-            count = partial(bar.advance, reading)
-            embedded = _once_started(bar, "Embedding")
-            changes = await backfill(github, index, name, progress=count, embedding_progress=embedded)
-            if projects := open_projects(settings):
-                repository = await github.repository(name, or_public=True)
-                await sync_project(projects, repository, index, progress=_once_started(bar, "Docs"))
+            repository = await open_to_index(github, data, name)
+            count, embedded = partial(bar.advance, reading), _once_started(bar, "Embedding")
+            rerun = next(index.store.threads(repository.name), None) is not None
+            changes = await backfill(repository, index, progress=count, embedding_progress=embedded)
+            if rerun and not repository.api.anonymous:  # who would need two requests for each thread
+                await recheck_threads(repository, data)
+            strike_retracted(index.engine)
+            if data.fetching:
+                await sync_project(data.fetching, repository, index, progress=_once_started(bar, "Docs"))
             return changes
 
 

@@ -81,7 +81,7 @@ def finish(situation: Situation) -> Iterator[Effect]:
 def _unrecorded(situation: Situation) -> Iterator[Entry]:
     """Our comments that the journal lacks. A command that is still to run records its own answer."""
     running = {order.key for remark in pending(situation) for order in orders_in(remark)}
-    known = {digest(entry.reply) for entry in situation.history if entry.reply and entry.action != "drafted"}
+    known = {entry.reply_digest for entry in situation.history if entry.reply and entry.action != "drafted"}
     for own in situation.talk.ours:
         text, marker = unstamp(own.comment.body), own.marker
         if digest(text) in known or marker.withdrawn or marker.command in running:

@@ -9,6 +9,9 @@ from knowledge.base import UserError
 FULL_NAME = re.compile(r"[\w-]+/(?!\.{1,2}$)[\w.-]+", re.ASCII)
 # The second form is what uploads had before they moved to /user-attachments.
 _ATTACHMENT = re.compile(r"/(?:user-attachments|[\w-]+/[\w.-]+)/files/\d+/[^/]+")
+_IMAGE = re.compile(r"/(?:user-attachments/assets|[\w-]+/[\w.-]+/assets/\d+)/[\da-f-]{36}")
+_OLDER_IMAGES = URL("https://user-images.githubusercontent.com")
+_IMAGE_STORAGE = re.compile(r"https://github-production-user-asset-\w+\.s3\.amazonaws\.com")
 
 
 def repository_path(full_name: str) -> str:
@@ -19,6 +22,14 @@ def repository_path(full_name: str) -> str:
 
 def same_origin(one: URL, other: URL) -> bool:
     return (one.scheme, one.host, one.port) == (other.scheme, other.host, other.port)
+
+
+def _is_at(address: str, origin: URL, path: re.Pattern[str]) -> bool:
+    try:
+        url = URL(address)
+        return same_origin(url, origin) and "@" not in url.raw_authority and bool(path.fullmatch(url.path))
+    except ValueError:
+        return False
 
 
 class Addresses:
@@ -33,11 +44,16 @@ class Addresses:
 
     def is_attachment(self, address: str) -> bool:
         """Whether this names a file that someone uploaded to a thread on this GitHub."""
-        try:
-            url = URL(address)
-            return same_origin(url, self.web) and "@" not in url.raw_authority and bool(_ATTACHMENT.fullmatch(url.path))
-        except ValueError:
-            return False
+        return _is_at(address, self.web, _ATTACHMENT)
+
+    def is_image(self, address: str) -> bool:
+        """Whether this names a picture that someone uploaded to a thread on this GitHub."""
+        older = self.web.host == "github.com" and _is_at(address, _OLDER_IMAGES, re.compile(r"/\d+/[\w.-]+"))
+        return older or _is_at(address, self.web, _IMAGE)
+
+    def stores_images(self, url: URL) -> bool:
+        on_amazon = self.web.host == "github.com" and bool(_IMAGE_STORAGE.fullmatch(str(url.origin())))
+        return on_amazon or self.stores_attachments(url)
 
     def stores_attachments(self, url: URL) -> bool:
         """Whether an attachment's redirect stays with GitHub."""

@@ -1,12 +1,12 @@
 """REST and GraphQL calls under one credential."""
 
-from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import gidgethub
+from cachetools import LRUCache
 from gidgethub import sansio
 from yarl import URL
 
@@ -23,7 +23,7 @@ class Api:
     def __init__(self, transport: Transport, *, anonymous: bool = False) -> None:
         self.anonymous = anonymous  # GraphQL is then closed
         self._transport = transport
-        self._remembered: OrderedDict[URL, Response] = OrderedDict()
+        self._remembered: LRUCache[URL, Response] = LRUCache(REMEMBERED)
 
     def limited(self, requests: int) -> "Api":
         """The same credential and rate limits, but raising BudgetSpent after so many requests."""
@@ -43,8 +43,6 @@ class Api:
             response = known
         if response.status == 200 and "etag" in response.headers:
             self._remembered[url] = response
-            if len(self._remembered) > REMEMBERED:
-                self._remembered.popitem(last=False)
         return _decipher(request, response)[0]
 
     async def page(self, path: str, **query: str | int) -> tuple[Any, str | None]:

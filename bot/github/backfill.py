@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from bot.github import GitHub, GitHubError, Repository
+from bot.github import GitHubError, Repository
 from bot.github.errors import BudgetSpent
 from bot.github.history import History, discussion_history, issue_history
 from indexer.cases import Changes
@@ -18,6 +18,7 @@ from indexer.threads import Thread
 log = logging.getLogger(__name__)
 
 BATCH = 100  # one page of issues, which is all that a killed run has to read again
+CURSORS = _ANONYMOUS, _ISSUES, _DISCUSSIONS = "issues-anonymous", "issues", "discussions"
 
 
 class _Source(NamedTuple):
@@ -26,29 +27,18 @@ class _Source(NamedTuple):
 
 
 async def backfill(
-    github: GitHub,
+    repository: Repository,
     index: Index,
-    full_name: str,
     *,
     progress: Callable[[int], None] | None = None,
     embedding_progress: Callable[[int], None] | None = None,
-    max_requests: int | None = None,
-    may_show: bool = True,
 ) -> Changes:
-    """Index what changed since the last run. It only reads from GitHub.
+    """Index what changed since the last run. The caller has settled whose data is under the name.
 
     The two callbacks get counts of threads as they are stored, and then as they are embedded.
-    After `max_requests` it finishes with what it has, and the next run goes on from there.
-    Without `may_show`, it never makes a hidden repository's cases public again.
+    If the repository's requests are limited it finishes with what it has, and the next run goes on from there.
     """
-    repository = await github.repository(full_name, or_public=True)
-    if max_requests is not None:
-        repository = repository.limited(max_requests - 1)
     name, store = repository.name, index.store
-    if name.lower() != full_name.lower():
-        await asyncio.to_thread(store.rename_repository, full_name, name)
-    if may_show or repository.private:
-        await asyncio.to_thread(store.set_private, name, repository.private)
     changes = Changes()
     with suppress(BudgetSpent):
         for history, cursors in _sources(repository):
@@ -70,10 +60,10 @@ def _sources(repository: Repository) -> Iterator[_Source]:
         log.warning("Without a token, GitHub allows few requests and hides Discussions and closing pull requests.")
     if repository.has_issues:
         # An anonymous run has a cursor of its own, so that the next one with a token fills in what was hidden.
-        cursors = ("issues-anonymous", "issues") if anonymous else ("issues",)
+        cursors = (_ANONYMOUS, _ISSUES) if anonymous else (_ISSUES,)
         yield _Source(partial(issue_history, repository.issues), cursors)
     if repository.has_discussions and not anonymous:
-        yield _Source(partial(discussion_history, repository.discussions), ("discussions",))
+        yield _Source(partial(discussion_history, repository.discussions), (_DISCUSSIONS,))
 
 
 async def _batches(history: History) -> AsyncIterator[tuple[list[Thread], datetime]]:

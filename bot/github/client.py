@@ -169,6 +169,7 @@ class GitHub:
             web_url=data.get("html_url") or f"{self.addresses.web}/{data['full_name']}",
             clone_url=data.get("clone_url"),
             size_kb=data.get("size"),
+            pushed_at=datetime.fromisoformat(data["pushed_at"]) if data.get("pushed_at") else None,
         )
 
     async def redeliver_failed(self, since: datetime) -> int:
@@ -199,13 +200,25 @@ class GitHub:
         """
         if not self.addresses.is_attachment(url):
             return None
-        # The web site has limits of its own, and a reply should not wait for them.
-        nobody = self._api(FixedToken(None), github_max_wait=0)
         try:
-            content = await nobody.download(url, max_bytes, may_visit=self.addresses.stores_attachments)
+            content = await self._nobody().download(url, max_bytes, may_visit=self.addresses.stores_attachments)
         except GitHubError as error:
             if error.transient:
                 raise
             log.info("Left an attachment unread: %s", error)
             return None
         return decode(content)
+
+    async def image(self, url: str, max_bytes: int) -> bytes | None:
+        """A picture uploaded to a thread, or None on any failure. As for an attachment, no token is sent."""
+        if not self.addresses.is_image(url):
+            return None
+        try:
+            return await self._nobody().download(url, max_bytes, may_visit=self.addresses.stores_images)
+        except GitHubError as error:
+            log.info("Left a picture unread: %s", error)
+            return None
+
+    def _nobody(self) -> Api:
+        """The web site has limits of its own, and a reply should not wait for them."""
+        return self._api(FixedToken(None), github_max_wait=0)

@@ -6,11 +6,13 @@ from yarl import URL
 
 from knowledge.base import UserError
 
+HASTENING = ("push", "release")  # without these events, a project is brought up to date by the next catch-up
+
 
 def permissions(*, probes: bool) -> dict[str, str]:
     needed = {
         "metadata": "read",  # who may give commands
-        "contents": "read",  # the repository's settings and its own fixes
+        "contents": "read",  # the repository's settings, its own fixes and its code
         "issues": "write",
         "discussions": "write",
         "pull_requests": "read",  # which one closed an issue, in a private repository
@@ -20,7 +22,7 @@ def permissions(*, probes: bool) -> dict[str, str]:
 
 def events(*, probes: bool) -> list[str]:
     """Besides those about installations, which every App gets."""
-    needed = ["issues", "issue_comment", "discussion", "discussion_comment", "repository"]
+    needed = ["issues", "issue_comment", "discussion", "discussion_comment", "repository", *HASTENING]
     return needed + (["workflow_run"] if probes else [])
 
 

@@ -1,12 +1,14 @@
 """Which release of a repository first held a merged pull request or a commit."""
 
+import math
 import re
 import time
-from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 from urllib.parse import quote
+
+from cachetools import TLRUCache
 
 from bot.github.addresses import repository_path
 from bot.github.api import PAGE
@@ -36,8 +38,9 @@ class Releases:
     """Remembers its answers, for every repository of a process."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
-        self._known: OrderedDict[tuple[int, str], tuple[float, Shipped]] = OrderedDict()
+        self._known: TLRUCache[tuple[int, str], Shipped] = TLRUCache(
+            REMEMBERED, lambda _, shipped, now: math.inf if shipped.release else now + FRESH_SECONDS, clock
+        )
 
     async def completed(self, repository: Repository, matches: Sequence[Match]) -> tuple[Match, ...]:
         """The matches, with the release of each fix that is a change to this repository."""
@@ -48,20 +51,12 @@ class Releases:
         change = fix and _CHANGE.search(fix.change or fix.url)
         if not fix or not change or change["repository"].lower() != repository.name.lower():
             return match
-        shipped = await self._remembered((repository.id, change[0]), lambda: _look_up(repository, change))
+        if (shipped := self._known.get(key := (repository.id, change[0]))) is None:
+            shipped = self._known[key] = await _look_up(repository, change)
         if shipped == Shipped():
             return match  # a milestone or a comment may have named the release
         case = match.case.model_copy(update={"resolution": fix.model_copy(update=shipped._asdict())})
         return match.model_copy(update={"case": case})
-
-    async def _remembered(self, key: tuple[int, str], look_up: Callable[[], Awaitable[Shipped]]) -> Shipped:
-        known = self._known.pop(key, None)
-        if not known or not (known[1].release or self._clock() - known[0] < FRESH_SECONDS):
-            known = self._clock(), await look_up()
-        self._known[key] = known
-        if len(self._known) > REMEMBERED:
-            self._known.popitem(last=False)
-        return known[1]
 
 
 async def _look_up(repository: Repository, change: re.Match[str]) -> Shipped:

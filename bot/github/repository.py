@@ -40,6 +40,7 @@ class Repository:
     web_url: str
     clone_url: str | None
     size_kb: int | None
+    pushed_at: datetime | None
 
     @property
     def issues(self) -> Issues:
@@ -113,7 +114,7 @@ class Repository:
         return False
 
     async def writers(self, most: int) -> set[str] | None:
-        """The logins, in lower case, of all who can write. None with over `most` collaborators, or if GitHub does not say.
+        """The logins, in lower case, of all who can write. None with over `most` collaborators, or no answer.
 
         The listing is not filtered by permission, since GitHub does not promise that "push" takes in the admins.
         """

@@ -16,7 +16,8 @@ from bot.server.jobs.runtime import alone
 from bot.settings import Settings
 from bot.state import migrate_state
 from bot.state.faults import WRITE_REMEDY, explain, fault_behind, file_of, is_write_failure
-from bot.state.opening import open_engine
+from bot.state.opening import open_engine, open_index
+from bot.state.scrubbing import strike_retracted
 from bot.state.tables import journal
 from indexer.cases import Scope
 from indexer.index import Index
@@ -39,7 +40,8 @@ def back_up(settings: Settings, file: Path) -> int:
         raise UserError(f"The folder {file.parent} does not exist.")
     # Jobs first: one that finishes meanwhile is merely run again, where the other order would lose its work.
     jobs = asyncio.run(_unfinished(settings))
-    source = _migrated(open_engine(settings))
+    source = _migrated(open_index(settings).engine)
+    strike_retracted(source)
     with _draft(file.parent, shown_as=file) as draft:  # so that half a backup never has the file's name
         draft.touch(mode=0o600)  # it may hold private repositories' text
         target = _migrated(open_database(f"sqlite:///{draft}"))

@@ -3,6 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from bot.state.journal import Entry
+from bot.triage.answer import Consultation
 
 # From a quiet acknowledgement up to GitHub's deadline.
 _ACKNOWLEDGE_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
@@ -39,6 +40,17 @@ class Metrics:
         )
         self.replies = Counter("gpu_triage_replies", "Replies, by action.", ["action"], registry=registry)
         self.silences = Counter("gpu_triage_silences", "Silences, by reason.", ["reason"], registry=registry)
+        self.model_tokens = Counter(
+            "gpu_triage_model_tokens", "Tokens that the language model used.", registry=registry
+        )
+        self.model_answers = Counter(
+            "gpu_triage_model_answers", "Questions to the language model, by outcome.", ["outcome"], registry=registry
+        )
+
+    def count_consultation(self, consultation: Consultation) -> None:
+        self.model_tokens.inc(consultation.tokens)
+        outcome = "fault" if consultation.fault else "failed-check" if consultation.failures else "answered"
+        self.model_answers.labels(outcome).inc()
 
     def count(self, entry: Entry) -> None:
         if entry.action == "silent":

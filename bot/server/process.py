@@ -13,10 +13,11 @@ from aiohttp import web
 from bot.conversation import Reconciler
 from bot.github import GitHub
 from bot.probe import Probes
+from bot.repositories.data import RepositoryData
 from bot.server.jobs import Jobs
 from bot.server.jobs.handlers import Handlers
+from bot.server.jobs.rechecks import Rechecks
 from bot.server.jobs.repositories import Repositories
-from bot.server.jobs.repository_data import RepositoryData
 from bot.server.jobs.runtime import runtime
 from bot.server.jobs.shared_writes import SharedWrites
 from bot.server.jobs.stranded import LOOK_SECONDS
@@ -27,9 +28,7 @@ from bot.server.web import site
 from bot.server.web.health import Health
 from bot.server.web.webhook import Webhook
 from bot.settings import Settings
-from bot.state.journal import Journal
 from bot.state.opening import open_index
-from bot.state.watchlist import Watchlist
 from indexer.index import Index
 from knowledge.base import UserError
 
@@ -44,7 +43,8 @@ _REQUEST_DRAIN_SECONDS = 4
 async def serve(settings: Settings, host: str, port: int) -> None:
     stop = _stop_on_signals()
     index = open_index(settings)
-    journal, watchlist, metrics = Journal(index.engine), Watchlist(index.engine), Metrics()
+    data, metrics = RepositoryData(index, settings), Metrics()
+    journal, watchlist = data.journal, data.watchlist
     writes_of = partial(SharedWrites, index.engine, settings)
     async with (
         GitHub.connect(settings, patience=PATIENCE_SECONDS, writes_of=writes_of) as github,
@@ -52,8 +52,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
     ):
         with closing(Jobs(settings)) as jobs:
             probes = Probes(github, index, settings, jobs)
-            reconciler = Reconciler(github, index, journal, settings, probes)
-            data = RepositoryData(index.store, journal, probes, watchlist)
+            reconciler = Reconciler(github, index, journal, settings, probes, on_consulted=metrics.count_consultation)
             repositories = Repositories(github, reconciler, jobs, data, settings)
             handlers = Handlers(reconciler, repositories, probes, jobs, metrics, settings)
             worker = Worker(handlers.run, jobs, metrics, settings)
@@ -68,7 +67,9 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             async with _listening(app, host, port):
                 await probes.open()
                 upkeep = Upkeep(jobs, journal, settings)
-                chores = [_warm_up(index, health), every(settings.catch_up_seconds, upkeep.prune)]
+                rechecks = Rechecks(github, data, repositories, settings, replica=bool(dbos.replica))
+                regular = upkeep.prune, rechecks.recheck, rechecks.keep_projects
+                chores = [_warm_up(index, health), *(every(settings.catch_up_seconds, chore) for chore in regular)]
                 if github.configured:
                     await worker.open()
                     chores.append(every(settings.catch_up_seconds, upkeep.catch_up))

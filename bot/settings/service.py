@@ -25,6 +25,10 @@ class ServiceSettings(CoreSettings):
     catch_up_seconds: float = Field(
         900, gt=0, description="How often GitHub is asked for missed changes, besides once at every start."
     )
+    # One request for each hundred threads and comments.
+    recheck_hours: float = Field(
+        6, gt=0, description="How often every stored thread and comment is asked after, besides once at every start."
+    )
     backfill: bool = Field(True, description="Whether a repository's history is indexed when the App is installed.")
     # systemd waits 90 s before it kills, and Kubernetes 30 s.
     drain_seconds: float = Field(20, ge=0, description="How long running jobs may take to finish after SIGTERM.")

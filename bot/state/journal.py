@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import AwareDatetime, Field
-from sqlalchemy import ColumnElement, Engine, case, delete, func, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, case, delete, func, literal, select, update
 
 from bot.state import migrate_state
-from bot.state.marker import Provenance
+from bot.state.marker import Provenance, digest
 from bot.state.tables import (
     UtcDateTime,
     answers,
@@ -19,9 +19,12 @@ from bot.state.tables import (
     journal,
     observations,
     of_thread,
+    spending,
     storable,
 )
 from indexer.storage.database import dialect_insert, upsert
+from indexer.storage.renaming import relinker
+from indexer.storage.values import AnyRow
 from indexer.threads import ThreadKind, ThreadRef
 from knowledge.redaction import redact
 
@@ -50,6 +53,12 @@ class Entry(Provenance):
     reply: str | None = None  # or the label that was given, or the mistake in the settings
     automatic: bool = False  # nobody asked for it
     note: str | None = None  # why a language model gave no answer
+    written: str | None = None  # the digest of the reply as it was written, if `reply` has since been changed
+
+    @property
+    def reply_digest(self) -> str | None:
+        """By which the comment that it became is known."""
+        return self.written or (self.reply and digest(self.reply))
 
     @property
     def is_diagnosis(self) -> bool:
@@ -73,6 +82,8 @@ class Journal:
         with self.engine.begin() as connection:
             for entry in entries:
                 texts = {"title": storable(redact(entry.title)), "reply": entry.reply and storable(entry.reply)}
+                if _was_forgotten(connection, entry):
+                    texts["title"] = ""
                 row = entry.model_dump() | texts
                 connection.execute(journal.insert().values(repository_key=entry.repository.lower(), **row))
                 if entry.counts_towards_cap:
@@ -159,6 +170,7 @@ class Journal:
                     connection.execute(delete(table).where(table.c.repository_key == new_key, clashes))
                 names = {"repository_key": new_key} | ({"repository": new} if "repository" in table.c else {})
                 connection.execute(update(table).where(table.c.repository_key == old_key).values(names))
+            _relink(connection, old, new)
 
     def set_private(self, name: str, private: bool) -> None:
         with self.engine.begin() as connection:
@@ -172,6 +184,36 @@ class Journal:
             connection.execute(
                 delete(journal).where(journal.c.action == "silent", journal.c.cause.is_(None), journal.c.at < before)
             )
+
+    def prune_spending(self, before: datetime) -> None:
+        with self.engine.begin() as connection:
+            connection.execute(delete(spending).where(spending.c.at < before))
+
+
+def rewrite_entry(connection: Connection, row: AnyRow, **changed: str) -> None:
+    if changed.get("reply", row.reply) != row.reply:
+        changed["written"] = row.written or digest(row.reply)
+    if changed:
+        connection.execute(update(journal).where(journal.c.id == row.id).values(changed))
+
+
+def _was_forgotten(connection: Connection, entry: Entry) -> bool:
+    """`/diagnose forget` holds until a `/diagnose solved`."""
+    commands = journal.c.action == "command", journal.c.reason.in_(("forget", "solved"))
+    given = select(journal.c.reason).where(of_thread(journal, entry.repository, entry.number), *commands)
+    return bool(connection.scalar(given.order_by(journal.c.id.desc()).limit(1)) == "forget")
+
+
+def _relink(connection: Connection, old: str, new: str) -> None:
+    """Entries are matched with threads and comments by their links."""
+    relinked, path = relinker(old, new), f"/{old.lower()}/"
+    for table in (journal, drafts, feedback):
+        links = select(table.c.number, table.c.url).where(table.c.repository_key == new.lower()).distinct()
+        for number, url in connection.execute(links).all():
+            same = of_thread(table, new, number), table.c.url == url
+            connection.execute(update(table).where(*same).values(url=relinked(url)))
+    for row in connection.execute(select(journal).where(journal.c.reply.icontains(path, autoescape=True))).all():
+        rewrite_entry(connection, row, reply=relinked(row.reply))
 
 
 def _replies_since(repository: str, time: datetime) -> ColumnElement[int]:

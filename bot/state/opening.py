@@ -1,11 +1,21 @@
 """Opens the database and the index that the settings name."""
 
-from sqlalchemy import Engine
+import logging
+from contextlib import suppress
+
+from sqlalchemy import Engine, inspect
 
 from bot.settings.base import CoreSettings
-from indexer.features.embedding import DEFAULT_MODEL
+from bot.state import migrate_state
+from bot.state.scrubbing import redact_afresh
+from bot.state.tables import journal
+from indexer.cores import MANY
+from indexer.features.embedding import DEFAULT_MODEL, ModelUnavailable
 from indexer.index import Index
 from indexer.storage.database import open_database
+from indexer.storage.rereading import outdated, reread
+
+log = logging.getLogger(__name__)
 
 
 def open_engine(settings: CoreSettings) -> Engine:
@@ -14,8 +24,18 @@ def open_engine(settings: CoreSettings) -> Engine:
 
 
 def open_index(settings: CoreSettings) -> Index:
-    """The index, created if need be. The model is loaded on first use."""
-    return Index(open_engine(settings), model=settings.model or DEFAULT_MODEL)
+    """The index, created if need be. What was stored under other rules is first redacted and read by today's."""
+    index = Index(open_engine(settings), model=settings.model or DEFAULT_MODEL)
+    if ids := outdated(index.engine):
+        if len(ids) >= MANY:
+            log.warning("Reading %d stored threads by this release's rules. This is done once.", len(ids))
+        reread(index.engine, ids)
+        with suppress(ModelUnavailable):  # their entries are then left to the next `index`
+            index.refresh()
+    if inspect(index.engine).has_table(journal.name):
+        migrate_state(index.engine)
+        redact_afresh(index.engine)
+    return index
 
 
 def existing_index(settings: CoreSettings) -> Index | None:

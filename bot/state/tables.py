@@ -60,6 +60,7 @@ journal = Table(
     Column("guess", Boolean, nullable=False),
     *_about_a_reply(),
     Column("note", Text),
+    Column("written", Text),
     Index("journal_by_time", "at"),
     Index("journal_by_thread", "repository_key", "number"),
 )

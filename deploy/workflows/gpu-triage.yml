@@ -79,7 +79,7 @@ jobs:
         run: |
           touch "$RUNNER_TEMP/before"
           if gpu-triage prepare || { rm -rf "${HF_HOME:?}" && gpu-triage prepare; }; then
-            if [ -n "$(find "$HF_HOME" -type f -newer "$RUNNER_TEMP/before")" ]; then
+            if [ -n "$(find "$HF_HOME" -type f ! -name checked -newer "$RUNNER_TEMP/before")" ]; then
               echo changed=true >>"$GITHUB_OUTPUT"
             fi
           fi

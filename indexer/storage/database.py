@@ -57,6 +57,7 @@ def _make_durable(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")
     connection.execute("PRAGMA foreign_keys=ON")
+    connection.execute("PRAGMA secure_delete=ON")  # else deleted words stay in the file's free pages
 
 
 def migrate(engine: Engine, script_dir: Path, version_table: str) -> None:

@@ -8,12 +8,13 @@ from indexer.features.reports import Environment, body_text, environment_of, rea
 from indexer.features.tags import tags_of
 from indexer.storage.keys import short_hash
 from indexer.storage.values import bounded, seconds, storable
-from indexer.threads import Thread
+from indexer.threads import MARKER_OPENING, Thread
+from knowledge import redaction
 from knowledge.catalogue.fixes import Fix
 from knowledge.report import Report
 
-# Raise it when reading, summaries or terms change: the next `index` then reads every thread again.
-RECIPE = 2
+READING = 3  # raise it when reading, summaries, terms or the choice of a fix change
+RECIPE = f"{READING}.{redaction.VERSION}"  # a case that was stored under another is read again
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ def _prepare(thread: Thread, text: str, codes: Iterable[str], environment: Envir
     errors = list(dict.fromkeys(codes))
     row = {
         "kind": thread.kind,
+        "recipe": RECIPE,
         "repository": thread.repository,
         "number": thread.number and bounded(thread.number),
         "url": thread.html_url or "",
@@ -72,7 +74,7 @@ def _prepare(thread: Thread, text: str, codes: Iterable[str], environment: Envir
 
 def _redacted(thread: Thread) -> Thread:
     fixed_by = thread.fixed_by and thread.fixed_by.model_copy(update={"title": storable(thread.fixed_by.title)})
-    comments = tuple(comment.model_copy(update={"body": storable(comment.body)}) for comment in thread.comments)
+    comments = tuple(comment.model_copy(update={"body": _kept(comment.body)}) for comment in thread.comments)
     return thread.model_copy(
         update={
             "title": storable(thread.title),
@@ -81,3 +83,8 @@ def _redacted(thread: Thread) -> Thread:
             "fixed_by": fixed_by,
         }
     )
+
+
+def _kept(comment: str) -> str:
+    """Of our own comments only the marker: their quotes of other threads would outlast those threads."""
+    return storable("".join(comment.partition("-->")[:2]) if comment.startswith(MARKER_OPENING) else comment)

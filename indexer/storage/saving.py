@@ -12,6 +12,7 @@ from indexer.resolution import duplicate_of, resolve
 from indexer.storage.database import upsert
 from indexer.storage.keys import Key, ref_key, short_hash
 from indexer.storage.preparing import Prepared, thread_digest
+from indexer.storage.retractions import note_edit, note_removal
 from indexer.storage.tables import cases, contents, counter, marks, repositories, tags, writing
 from indexer.storage.values import seconds
 from indexer.threads import Thread
@@ -38,6 +39,7 @@ _STORED = select(*cases.c["id", "digest", "updated_at", "private"]).where(at(cas
 _FORGOTTEN = select(marks.c.forgotten).where(at(marks, _KEY))
 _HOME_PRIVATE = select(repositories.c.private).where(repositories.c.home == _KEY[0])
 _ID_TAKEN = select(cases.c.id).where(cases.c.id == bindparam("id"))
+_THREAD = select(contents.c.thread).where(contents.c.case_id == bindparam("id"))
 _UNTAG = tags.delete().where(tags.c.case_id == bindparam("id"))
 _UPDATE = cases.update().where(at(cases, _KEY))
 _DUPLICATES = _duplicates(at(cases, _KEY))
@@ -91,13 +93,20 @@ def _write(connection: Connection, revision: int, key: Key, digest: str, prepare
     original = duplicate_of(prepared.thread)
     original_home, original_name = ref_key(original) if original else (None, None)
     row = {"id": case_id, "home": home, "name": name, "revision": revision, "digest": digest, "private": private}
+    if stored:
+        before = Thread.model_validate_json(connection.execute(_THREAD, {"id": case_id}).scalar_one())
+        note_edit(connection, case_id, before, prepared.thread)
     upsert(connection, cases, [prepared.row | row | {"original_home": original_home, "original_name": original_name}])
+    write_reading(connection, case_id, prepared)
+    settle(connection, revision, [key])
+    return "updated" if stored else "added"
+
+
+def write_reading(connection: Connection, case_id: str, prepared: Prepared) -> None:
     thread = prepared.thread.model_dump_json(exclude_defaults=True)
     upsert(connection, contents, [{"case_id": case_id, "thread": thread, "text": prepared.text}])
     connection.execute(_UNTAG, {"id": case_id})
     upsert(connection, tags, [{"case_id": case_id, "kind": kind, "value": value} for kind, value in prepared.tags])
-    settle(connection, revision, [key])
-    return "updated" if stored else "added"
 
 
 def _free_id(connection: Connection, key: Key) -> str:
@@ -108,8 +117,10 @@ def _free_id(connection: Connection, key: Key) -> str:
     return case_id
 
 
-def delete(connection: Connection, revision: int, which: ColumnElement[bool]) -> None:
-    """Remove cases, and take their fixes back from their duplicates."""
+def delete(connection: Connection, revision: int, which: ColumnElement[bool], *, superseded: bool = False) -> None:
+    """Remove cases, and take their fixes back from their duplicates. `superseded` ones live on under another name."""
+    if not superseded:
+        note_removal(connection, which)
     followers = duplicates_of(connection, which)
     if connection.execute(cases.delete().where(which)).rowcount:
         connection.execute(counter.update().values(reshaped=revision))
@@ -150,7 +161,6 @@ def _resolution(connection: Connection, key: Key) -> Resolution | None:
         if row.private and not (first.private and row.home == first.home):
             return None  # whoever reads the duplicate may not be allowed to read this
         if found := resolve(Thread.model_validate_json(row.thread), marked=row.solved_by):
-            inherited = {"basis": "duplicate", "comment_index": None, "guessed": found.is_guess}
-            return found.model_copy(update=inherited) if hop else found
+            return found.inherited() if hop else found
         row = connection.execute(_WITH_THREAD, _bound((row.original_home, row.original_name))).first()
     return None

@@ -1,6 +1,6 @@
 """The stored cases: reading them within a scope, and what maintainers and GitHub's events change about them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -8,8 +8,10 @@ from sqlalchemy import ColumnElement, Connection, Engine, Select, and_, func, or
 
 from indexer.cases import Case, Facet, Facets, Query, Scope
 from indexer.features.tags import cuda_tag, gpu_tag
+from indexer.resolution.standing import told_by
 from indexer.storage.database import upsert
-from indexer.storage.keys import ref_key
+from indexer.storage.keys import FIXES_HOME, ref_key
+from indexer.storage.renaming import move, relink
 from indexer.storage.saving import FULL_CASES, at, delete, duplicates_of, settle
 from indexer.storage.tables import cases, contents, counter, cursors, marks, repositories, tags, writing
 from indexer.storage.values import AnyRow, bounded, storable
@@ -20,6 +22,16 @@ from knowledge.report import Crash
 PAGE = 200  # cases are read in pages, so that a slow reader holds neither a connection nor the whole corpus
 EVERYTHING = Scope(all_private=True)
 IS_THREAD = cases.c.kind != "fix"
+_FIX = cases.c.resolution
+_ANNOUNCED = and_(
+    _FIX["role"].as_string() == "maintainer",
+    func.coalesce(_FIX["release"].as_string(), _FIX["change"].as_string()).is_not(None),
+)
+# `Resolution.is_guess`, denied
+IS_SOLVED = func.coalesce(
+    and_(~func.coalesce(_FIX["guessed"].as_boolean(), False), or_(_FIX["basis"].as_string() != "inferred", _ANNOUNCED)),
+    False,
+)
 
 
 def visible(scope: Scope) -> ColumnElement[bool]:
@@ -99,9 +111,25 @@ class Store:
         """Every thread's case, private ones too, by repository and number."""
         return map(_case, self._in_order(None))
 
-    def threads(self, repository: str | None = None) -> Iterator[Thread]:
-        """Threads as they are stored, which is redacted, by repository and number."""
-        return map(_thread, self._in_order(repository))
+    def threads(self, repository: str | None = None, *, above: int | None = None) -> Iterator[Thread]:
+        """Threads as they are stored, which is redacted, by repository and number; only those `above` a number."""
+        return map(_thread, self._in_order(repository, true() if above is None else cases.c.number > above))
+
+    def homes(self) -> dict[str, int | None]:
+        """Every repository's name in lower case, with its ID on GitHub if that is known."""
+        with self._engine.connect() as connection:
+            rows = connection.execute(select(repositories.c.home, repositories.c.github_id))
+            return {home: github_id for home, github_id in rows if home not in ("", FIXES_HOME)}
+
+    def github_id(self, name: str) -> int | None:
+        query = select(repositories.c.github_id).where(repositories.c.home == name.lower())
+        with self._engine.connect() as connection:
+            found: int | None = connection.scalar(query)
+        return found
+
+    def identify(self, name: str, github_id: int | None) -> None:
+        with self._engine.begin() as connection:
+            upsert(connection, repositories, [{"home": name.lower(), "github_id": github_id}])
 
     def count(self, scope: Scope) -> int:
         return self._summary(scope, self._revision())[0]
@@ -137,16 +165,27 @@ class Store:
             connection.execute(marks.delete().where(at(marks, ref_key(ref)), ~marks.c.forgotten))
             delete(connection, revision, at(cases, ref_key(ref)))
 
+    def remove_private(self, name: str, *, sparing: Collection[int]) -> None:
+        """Drop a repository's private cases but for these numbers. If any go, it is read from its start next time."""
+        private = select(cases.c.id, cases.c.number).where(cases.c.home == name.lower(), cases.c.private)
+        with writing(self._engine) as (connection, revision):
+            ids = [id for id, number in connection.execute(private) if number not in sparing]
+            for start in range(0, len(ids), PAGE):
+                delete(connection, revision, cases.c.id.in_(ids[start : start + PAGE]))
+                connection.execute(cursors.delete().where(cursors.c.home == name.lower()))
+
     def remove_repository(self, name: str) -> None:
         with writing(self._engine) as (connection, revision):
             _clear(connection, revision, name.lower())
 
     def rename_repository(self, old: str, new: str) -> None:
-        """Cases keep their ids. Their links keep the old name, which GitHub redirects, until they are read again."""
+        """Cases keep their ids."""
         here = cases.c.home == new.lower()
         with writing(self._engine) as (connection, revision):
             if old.lower() != new.lower():
-                _move(connection, revision, old.lower(), new.lower())
+                move(connection, old.lower(), new.lower())
+                _clear(connection, revision, old.lower(), superseded=True)
+            relink(connection, old, new)
             connection.execute(cases.update().where(here).values(repository=new, revision=revision))
             settle(connection, revision, duplicates_of(connection, here))
 
@@ -194,10 +233,10 @@ class Store:
     def _newest(self, query: Query, limit: int | None, *conditions: ColumnElement[bool]) -> list[Case]:
         chosen = select(cases.c.id).where(visible(query.scope), IS_THREAD, *_environment_filters(query), *conditions)
         if query.solved_only:
-            chosen = chosen.where(cases.c.resolution.is_not(None))
+            chosen = chosen.where(IS_SOLVED)
         if query.before is not None:
             chosen = chosen.where(cases.c.number < bounded(query.before))
-        chosen = chosen.order_by(cases.c.created_at.desc().nulls_last(), cases.c.id)
+        chosen = chosen.order_by(cases.c.kind == "document", cases.c.created_at.desc().nulls_last(), cases.c.id)
         ids = self._ids(chosen.limit(limit).offset(bounded(query.offset)))
         return [_case(row) for row in self._rows(ids, query.scope)]
 
@@ -205,11 +244,11 @@ class Store:
         with self._engine.connect() as connection:
             return connection.scalars(query).all()
 
-    def _in_order(self, repository: str | None) -> Iterator[AnyRow]:
+    def _in_order(self, repository: str | None, *conditions: ColumnElement[bool]) -> Iterator[AnyRow]:
         query = select(cases.c.id).where(IS_THREAD).order_by(cases.c.home, cases.c.number.nulls_last(), cases.c.id)
         if repository is not None:
             query = query.where(cases.c.home == repository.lower())
-        return self._rows(self._ids(query), EVERYTHING)
+        return self._rows(self._ids(query.where(*conditions)), EVERYTHING)
 
     def _rows(self, ids: Sequence[str], scope: Scope) -> Iterator[AnyRow]:
         query = select(cases, contents.c.thread, marks.c.verdict).select_from(FULL_CASES).where(visible(scope))
@@ -220,22 +259,10 @@ class Store:
             yield from (found[id] for id in page if id in found)
 
 
-def _clear(connection: Connection, revision: int, home: str) -> None:
-    delete(connection, revision, cases.c.home == home)
+def _clear(connection: Connection, revision: int, home: str, *, superseded: bool = False) -> None:
+    delete(connection, revision, cases.c.home == home, superseded=superseded)
     for table in (marks, cursors, repositories):
         connection.execute(table.delete().where(table.c.home == home))
-
-
-def _move(connection: Connection, revision: int, old: str, new: str) -> None:
-    """Events may have stored a thread under the new name already. That copy is the fresher one, and stays."""
-    for table in (cases, marks, cursors):
-        other = table.alias()
-        taken = select(other.c.name).where(other.c.home == new)
-        connection.execute(table.update().where(table.c.home == old, table.c.name.not_in(taken)).values(home=new))
-    if repository := connection.execute(select(repositories).where(repositories.c.home == old)).first():
-        upsert(connection, repositories, [{**repository._asdict(), "home": new}])
-    connection.execute(cases.update().where(cases.c.original_home == old).values(original_home=new))
-    _clear(connection, revision, old)
 
 
 def _thread(row: AnyRow) -> Thread:
@@ -245,5 +272,4 @@ def _thread(row: AnyRow) -> Thread:
 
 def _case(row: AnyRow) -> Case:
     thread = _thread(row)
-    told = {"title": thread.title, "problem": thread.body, "state": thread.state, "created_at": thread.created_at}
-    return Case.model_validate({**row._asdict(), **told})
+    return Case.model_validate({**row._asdict(), **told_by(thread)})

@@ -46,6 +46,7 @@ repositories = Table(
     Column("template_version", Integer, nullable=False, server_default="0"),
     Column("template_reports", Integer, nullable=False, server_default="0"),  # how many it was learned from
     Column("template", JSON, nullable=False, server_default="[]"),
+    Column("github_id", BigInteger),  # whose data this is, since a name can pass to another repository
 )
 
 cases = Table(
@@ -72,6 +73,7 @@ cases = Table(
     Column("crash", JSON(none_as_null=True)),
     Column("fingerprint", Text, index=True),  # the crash's
     Column("version", Text),  # of the project, as the reporter ran it
+    Column("recipe", Text, nullable=False, server_default="", index=True),  # the rules that redacted and read it
     Index("ix_cases_name", "home", "name", unique=True),
     Index("ix_cases_original", "original_home", "original_name"),
 )
@@ -118,6 +120,16 @@ marks = Table(
     Column("forgotten", Boolean, nullable=False, server_default=false()),
     Column("solved_by", Text),
     Column("verdict", Text),
+)
+
+# Threads that were removed or lost words, until what quotes them elsewhere has been struck.
+retractions = Table(
+    "case_retractions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("case_id", "home", "url")),
+    Column("number", BigInteger),
+    Column("lost", JSON(none_as_null=True)),
 )
 
 cursors = Table(

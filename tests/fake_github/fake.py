@@ -10,7 +10,7 @@
     repo.rename("example/new"); repo.private = True; repo.installed = False; github.suspended.add("example")
     repo.delete(); github.create("example/new")    # another repository takes a name that was given up
     repo.checkout = path                           # a git repository, served at repo.clone_url; see github.fetches
-    url = github.attach("train.log", "text or bytes")
+    url = github.attach("train.log", "text or bytes"); url = github.attach(None, picture)
 
     github.env(app=True)                           # GPU_TRIAGE_* variables, with quick pacing and back-off
     github.settings(app=True, mode="auto")         # the same as a Settings object
@@ -39,6 +39,7 @@ import math
 import socket
 import threading
 import time
+import uuid
 from contextlib import closing, contextmanager, suppress
 
 from aiohttp import web
@@ -85,6 +86,7 @@ class FakeGitHub:
         self.permissions = {"metadata": "read", "contents": "read", "pull_requests": "read"}  # of every token
         self.permissions |= dict.fromkeys(["issues", "discussions", "actions"], "write")
         self.events = ["issues", "issue_comment", "discussion", "discussion_comment", "repository", "workflow_run"]
+        self.events += ["push", "release"]
         self.actions_repository = "example/project"  # the one that ACTIONS_TOKEN was issued for
         self.token_seconds = 3600
         self.max_listed_comments = 30_000
@@ -166,8 +168,8 @@ class FakeGitHub:
         return web.Response(status=302, headers={"Location": self.store(content)})
 
     def attach(self, name, content, origin=None):
-        """Upload a file, and return its address, which redirects to storage at `origin`."""
-        path = f"/user-attachments/files/{next_id()}/{name}"
+        """Upload a file, and return its address, which redirects to storage at `origin`. A picture has no name."""
+        path = f"/user-attachments/files/{next_id()}/{name}" if name else f"/user-attachments/assets/{uuid.uuid4()}"
         self.storage[path] = URL(
             self.store(content.encode() if isinstance(content, str) else content, origin or self.url)
         )

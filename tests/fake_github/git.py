@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 from email.parser import BytesHeaderParser
 from subprocess import PIPE
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from aiohttp import BasicAuth, web
 
 from tests.fake_github.routing import Caller
+from tests.fake_github.state import now
 
 PATH = "/{owner}/{name}.git/{rest:info/refs|git-upload-pack}"
 
@@ -16,6 +18,18 @@ PATH = "/{owner}/{name}.git/{rest:info/refs|git-upload-pack}"
 class Fetch(NamedTuple):
     repository: str
     token: str | None
+
+
+def commit(repo, files, *, tag=None):
+    """Adds these files, by path, to the repository's `checkout`, which is made if need be."""
+    for path, text in files.items():
+        (repo.checkout / path).parent.mkdir(parents=True, exist_ok=True)
+        (repo.checkout / path).write_text(text)
+    git = ["git", "-C", repo.checkout, "-c", "user.name=maintainer", "-c", "user.email=maintainer@example.org"]
+    steps = [["init", "-q", "-b", repo.default_branch], ["add", "."], ["commit", "-qm", "A change"]]
+    for step in steps + [["tag", tag]] * bool(tag):
+        subprocess.run([*git, *step], check=True, capture_output=True, env={"PATH": os.environ["PATH"]})
+    repo.pushed_at = now()
 
 
 async def serve_git(github, request):

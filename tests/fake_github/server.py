@@ -73,6 +73,7 @@ def application(github):
             for spelling in {path, path.replace("/repos/{owner}/{repo}", "/repositories/{repository_id}")}:
                 app.router.add_route(route.operation.method, rest + spelling, partial(server.rest, route))
     app.router.add_get("/user-attachments/files/{id}/{name}", server.stored)
+    app.router.add_get("/user-attachments/assets/{id}", server.stored)
     app.router.add_get("/storage/{id}", server.stored)
     app.router.add_route("*", git.PATH, partial(git.serve_git, github), name="git")
     app.router.add_post("/settings/apps/new", server.register_app)

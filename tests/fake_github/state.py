@@ -153,6 +153,7 @@ class Repo:
     archived: bool = False
     default_branch: str = "main"
     created_at: datetime = datetime(2015, 1, 1, tzinfo=UTC)
+    pushed_at: datetime = datetime(2015, 1, 1, tzinfo=UTC)
     checkout: Path | None = None  # a git repository, bare or not
     size: int = 100  # in kB
     id: int = field(default_factory=next_id)

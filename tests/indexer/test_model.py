@@ -13,7 +13,7 @@ import pytest
 
 from indexer.features import embedding
 from indexer.features.embedding import BULK, DEFAULT_MODEL, Embedder, load_embedder
-from indexer.features.model import original
+from indexer.features.model import checksums, original
 from indexer.features.model.exported import (
     GRAPH,
     MANIFEST,
@@ -96,6 +96,19 @@ def test_a_damaged_export_is_not_used(copied):
     for length in size // 2, size:  # cut short, and then filled up with zeros
         os.truncate(copied / WEIGHTS, length)
         assert open_sound(copied) is None
+
+
+def test_a_hole_in_the_weights_is_noticed_and_a_warm_start_does_not_read_them(copied, monkeypatch):
+    assert open_sound(copied)
+    with monkeypatch.context() as patch:
+        patch.setattr(checksums, "_sums", lambda *_: pytest.fail("read again"))
+        assert open_sound(copied)
+    before = (copied / WEIGHTS).stat()
+    with (copied / WEIGHTS).open("rb+") as weights:
+        weights.seek(before.st_size // 2)
+        weights.write(bytes(4096))
+    os.utime(copied / WEIGHTS, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert open_sound(copied) is None
 
 
 def test_a_remembered_vector_is_encoded_again_only_if_its_file_is_damaged(copied, monkeypatch):

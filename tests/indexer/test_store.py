@@ -5,6 +5,7 @@ from sqlalchemy import select
 
 from indexer.cases import Changes, Facets, Query, Scope
 from indexer.index import Index
+from indexer.storage import retractions
 from indexer.storage.database import open_database
 from indexer.storage.tables import metadata
 from indexer.threads import Thread
@@ -179,5 +180,7 @@ def test_removing_a_repository_leaves_nothing_of_it(index):
     index.store.attach_verdict(ref(2, SECRET), "Refuted")
     index.store.set_cursor(SECRET, "issues", "done")
     index.store.remove_repository("Example/Secret")
+    with index.engine.begin() as connection:  # as the bot does, once it has struck its quotes of them
+        retractions.acknowledge(connection, retractions.waiting(connection, 100))
     assert SECRET not in repr(dump(index))
     assert index.store.count(EVERYTHING) == 1

@@ -1,4 +1,4 @@
-"""Indexes a repository's history in a process of its own: one busy Python thread would starve the webhook."""
+"""Reads a repository's history and project in a process of its own: a busy thread would starve the webhook."""
 
 import asyncio
 import os
@@ -8,9 +8,12 @@ from collections.abc import Awaitable, Callable
 
 from bot.github import GitHub, GitHubError, RateLimited
 from bot.github.backfill import backfill
+from bot.repositories.data import RepositoryData
+from bot.repositories.identity import open_to_index
 from bot.settings import Settings, load_settings
 from bot.settings.base import PREFIX
 from bot.state.opening import open_index
+from bot.triage.projects import sync_project
 from knowledge.base import UserError
 
 # How long a repository that was just removed or made private can go on being indexed as it was.
@@ -19,6 +22,7 @@ _CHECK_SECONDS = 1
 _NICENESS = 3
 # Starting again costs a process. For a longer wait it is worth that, since other repositories' backfills can run.
 _PATIENCE_SECONDS = 20
+_PROJECT_ONLY = "--project-only"
 _WAIT_STATUS = 75  # the process ends with this, after a line with the seconds to wait
 
 
@@ -26,10 +30,12 @@ class BackfillError(Exception):
     """The backfill did not finish. The next one resumes where it stopped."""
 
 
-async def run_backfill(settings: Settings, repository: str, *, outdated: Callable[[], Awaitable[bool]]) -> None:
+async def run_backfill(
+    settings: Settings, repository: str, *, threads: bool, outdated: Callable[[], Awaitable[bool]]
+) -> None:
     # -P keeps the working folder off the child's import path.
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", __name__, repository),
+        *(sys.executable, "-P", "-m", __name__, repository, *(() if threads else (_PROJECT_ONLY,))),
         env={**os.environ, f"{PREFIX}DATA": str(settings.data)},
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
@@ -58,10 +64,15 @@ def _exit_with_server() -> None:
     os._exit(1)
 
 
-async def _index(repository: str) -> None:
+async def _index(name: str, *, threads: bool) -> None:
     settings = load_settings()
     async with GitHub.connect(settings, patience=_PATIENCE_SECONDS) as github:
-        await backfill(github, open_index(settings), repository, may_show=False)
+        data = RepositoryData(open_index(settings), settings)
+        repository = await open_to_index(github, data, name, may_show=False)
+        if data.fetching and repository.clone_url:  # first, since the threads may take hours
+            await sync_project(data.fetching, repository, data.index)
+        if threads:
+            await backfill(repository, data.index)
 
 
 if __name__ == "__main__":
@@ -69,7 +80,7 @@ if __name__ == "__main__":
         os.nice(_NICENESS)
     threading.Thread(target=_exit_with_server, daemon=True).start()
     try:
-        asyncio.run(_index(sys.argv[1]))
+        asyncio.run(_index(sys.argv[1], threads=_PROJECT_ONLY not in sys.argv[2:]))
     except (GitHubError, UserError) as error:
         if isinstance(error, RateLimited) and error.seconds:
             print(error.seconds, file=sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from bot.server.jobs.kinds import InstallationChanged, Job, RepositoryChanged, RunCompleted, ThreadChanged
+from bot.server.jobs.kinds import Backfill, InstallationChanged, Job, RepositoryChanged, RunCompleted, ThreadChanged
 from indexer.threads import ThreadKind, ThreadRef, User
 from knowledge.base import Frozen
 
@@ -35,7 +35,7 @@ class _Event(Frozen):
     installation_id: Id | None = Field(None, validation_alias=AliasPath("installation", "id"))
 
 
-class _PingEvent(_Event):
+class _MaybeInRepository(_Event):
     repository: _Repository | None = None
 
 
@@ -60,6 +60,11 @@ class _RunEvent(_InRepository):
     trigger: str | None = Field(None, validation_alias=AliasPath("workflow_run", "event"))
 
 
+class _CodeEvent(_InRepository):
+    ref: str | None = None  # of a push
+    default_branch: str | None = Field(None, validation_alias=AliasPath("repository", "default_branch"))
+
+
 class _RepositoryEvent(_InRepository):
     old_name: Name | None = Field(None, validation_alias=AliasPath("changes", "repository", "name", "from"))
     old_owner: Name | None = Field(
@@ -80,9 +85,11 @@ def job_for(event: str, payload: object, serves: Callable[[str], bool]) -> Job |
             return _installation_job(_InstallationEvent.model_validate(payload), serves)
         case "repository":
             return _repository_job(_RepositoryEvent.model_validate(payload))
+        case "push" | "release" if _MaybeInRepository.model_validate(payload).repository:
+            return _project_job(_CodeEvent.model_validate(payload), serves)
         case "workflow_run":
             return _run_job(_RunEvent.model_validate(payload))
-        case "ping" if repository := _PingEvent.model_validate(payload).repository:
+        case "ping" if repository := _MaybeInRepository.model_validate(payload).repository:
             # A repository's own webhook was just made: from now on it is watched, and so it can be caught up on.
             return RepositoryChanged(repository=repository.full_name)
     _Event.model_validate(payload)
@@ -127,6 +134,15 @@ def _repository_job(event: _RepositoryEvent) -> Job | Ignored:
     if event.action in ("privatized", "deleted"):
         return job.model_copy(update={"change": event.action})
     return job if event.action == "publicized" else Ignored("other-event")
+
+
+def _project_job(event: _CodeEvent, serves: Callable[[str], bool]) -> Job | Ignored:
+    if not serves(event.repository):
+        return Ignored("owner-not-served")
+    branch = event.ref.removeprefix("refs/heads/") if event.ref and event.ref.startswith("refs/heads/") else None
+    if branch and event.default_branch not in (None, branch):
+        return Ignored("other-event")
+    return Backfill(repository=event.repository, repository_id=event.repository_id, threads=False)
 
 
 def _run_job(event: _RunEvent) -> Job | Ignored:

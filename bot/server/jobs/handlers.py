@@ -52,6 +52,7 @@ class Handlers:
                 await self.probes.run_completed(job.repository, job.run_id)
             case ProbePoll():
                 await poll(job, self.probes, self.jobs, self.settings.probe_poll_interval)
+        await self.repositories.strike_quotes()
 
     async def _thread_changed(self, job: ThreadChanged, job_id: str) -> None:
         watched = await self.repositories.identify(job)

@@ -70,6 +70,7 @@ class RepositoryChanged(RepositoryJob):
 
 class Backfill(RepositoryJob):
     kind: Literal["backfill"] = "backfill"
+    threads: bool = True  # False: only the project is brought up to date
 
 
 class RunCompleted(RepositoryJob):

@@ -3,18 +3,22 @@
 import logging
 from asyncio import to_thread
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
+from uuid import uuid4
 
 from bot.conversation import Reconciler
 from bot.github import GitHub, Repository
 from bot.github.errors import NotInstalled, ignoring
+from bot.repositories.data import RepositoryData
+from bot.repositories.identity import follow
 from bot.server.jobs.backfills import BackfillError, run_backfill
 from bot.server.jobs.kinds import Backfill, InstallationChanged, Job, RepositoryChanged, ThreadChanged
+from bot.server.jobs.projects import ProjectUpdates
 from bot.server.jobs.queue import Jobs
-from bot.server.jobs.repository_data import RepositoryData
 from bot.settings import Settings
+from bot.state.scrubbing import strike_retracted, struck_drafts
 from bot.state.watchlist import Watched
 
 log = logging.getLogger(__name__)
@@ -35,17 +39,27 @@ class Repositories:
         self._data = data
         self._watchlist = data.watchlist
         self._settings = settings
+        self.projects = ProjectUpdates(data, settings)
 
     async def identify(self, job: ThreadChanged) -> Watched:
         """The job's repository, under its present name. GitHub is asked only if the job's name and ID are news."""
         name = job.ref.repository
         known = await to_thread(self._watchlist.get, name)
         familiar = known and known.repository_id and job.repository_id in (None, known.repository_id)
+        familiar = familiar and known and known.repository_id == await to_thread(self._data.store.github_id, name)
         served = self._settings.serves
         if not familiar and (repository := await self._open(name, job.installation_id)) and served(repository.name):
-            await self._follow_name(name, repository)
-            return await self._watch(repository, job.installation_id, job.at)
-        return await to_thread(self._watchlist.watch, name, job.installation_id, job.at)
+            await follow(self._github, self._data, repository, name)
+            watched = await self._watch(repository, job.installation_id, job.at)
+        else:
+            watched = await to_thread(self._watchlist.watch, name, job.installation_id, job.at)
+        await self.projects.drop_if_another_s(watched.repository)
+        return watched
+
+    async def strike_quotes(self) -> None:
+        """Of whatever has just been deleted. The drafts that held one are written again."""
+        for ref in await to_thread(strike_retracted, self._data.index.engine):
+            await self._jobs.enqueue(ThreadChanged(ref=ref), f"struck-{uuid4().hex}")
 
     @asynccontextmanager
     async def storing(self, before: Watched) -> AsyncIterator[None]:
@@ -55,6 +69,9 @@ class Repositories:
         finally:
             name = before.repository
             after = await to_thread(self._watchlist.get, name)
+            if after and before.repository_id and after.repository_id not in (None, before.repository_id):
+                # The name has passed to another repository, whose private cases must now each prove to be its own.
+                await to_thread(self._data.store.identify, name, None)
             if after is None and (names := await to_thread(self._watchlist.names_of, before.repository_id)):
                 after = await to_thread(self._watchlist.get, names[0])
             renamed = after and after.repository.lower() != name.lower()
@@ -84,11 +101,17 @@ class Repositories:
     async def repository_changed(self, job: RepositoryChanged, job_id: str) -> None:
         """What hides or removes data is taken at its word. If it came late, the next catch-up sets it right."""
         if job.change == "deleted":
-            await self._data.remove(job.repository)
+            names = await self._data.names_of(job.repository_id)
+            reused = await to_thread(self._data.store.github_id, job.repository) not in (None, job.repository_id)
+            for name in names if reused and job.repository_id else names | {job.repository.lower()}:
+                await self._data.remove(name)
         elif job.change == "privatized":
             await self._data.hide(job.repository, job.repository_id)
         elif job.previous_name:
-            await self._data.rename(job.previous_name, job.repository)
+            # Either name may have passed to another repository since.
+            for name in (job.previous_name, job.repository):
+                if await self._data.holds(name) or await self._data.names_of(job.repository_id) - {name.lower()}:
+                    await self.reread(name, job.installation_id)
         elif self._settings.serves(job.repository):
             await self._catch_up_on(job, job_id)
 
@@ -107,20 +130,24 @@ class Repositories:
             await self._redeliver()
 
     async def backfill(self, job: Backfill) -> None:
+        watched = await to_thread(self._watchlist.get, job.repository)
+        if watched and (job.threads or self.projects.is_wanted(job.repository, job.at)):
+            await self.read(job, watched)
+
+    async def read(self, job: Backfill, before: Watched | None) -> None:
         name = job.repository
-        if not (before := await to_thread(self._watchlist.get, name)):
-            return
 
         async def outdated() -> bool:
             now = await to_thread(self._watchlist.get, name)
-            return now is None or now.private != before.private
+            return bool(before) and _standing(now) != _standing(before)
 
-        async with self.storing(before):
+        self.projects.beginning(name)
+        async with self.storing(before) if before else nullcontext():
             try:
-                await run_backfill(self._settings, name, outdated=outdated)
-                log.info("backfill finished", extra={"repository": name})
+                await run_backfill(self._settings, name, threads=job.threads, outdated=outdated)
+                log.info("backfill finished" if job.threads else "project read", extra={"repository": name})
             except BackfillError:
-                if await to_thread(self._watchlist.get, name):
+                if not before or await to_thread(self._watchlist.get, name):
                     raise
 
     async def reread(self, name: str, installation_id: int | None) -> Repository | None:
@@ -130,7 +157,7 @@ class Repositories:
         if installation and installation["id"] != installation_id:
             repository = await self._open(name, installation["id"])
         if repository:
-            await self._follow_name(name, repository)
+            await follow(self._github, self._data, repository, name)
         elif watched := await to_thread(self._watchlist.get, name):
             if self._github.app and watched.installation_id and not installation:
                 await self._data.remove(name)
@@ -139,15 +166,6 @@ class Repositories:
                 log.warning("no access to a repository, so its cases are hidden", extra={"repository": name})
                 await self._data.set_private(name, True)
         return repository
-
-    async def _follow_name(self, asked_for: str, repository: Repository) -> None:
-        names = set(await to_thread(self._watchlist.names_of, repository.id))
-        still_watched = await to_thread(self._watchlist.get, asked_for) if names else None
-        if still_watched or not names:  # else that renaming has been followed
-            names.add(asked_for)
-        for name in names:
-            if name.lower() != repository.name.lower():
-                await self._data.rename(name, repository.name)
 
     async def _watch(self, repository: Repository, installation_id: int | None, since: datetime) -> Watched:
         watched = await to_thread(self._watchlist.watch, repository.name, installation_id, since)
@@ -174,10 +192,13 @@ class Repositories:
             # One ID for each installing, so it runs again, for what is new, only once it has been pruned.
             backfill_id = f"backfill-{_in_id(repository.name)}-{watched.since.timestamp():.3f}"
             await self._jobs.enqueue(Backfill(repository=repository.name), backfill_id)
+        if self.projects.is_behind(repository):
+            await self._jobs.enqueue(Backfill(repository=repository.name, threads=False), f"project-{job_id}")
         await self._reconciler.notice(repository)
         now = datetime.now(UTC)
         changed = await repository.changed_since(watched.caught_up_to - _OVERLAP)
-        for ref in [*changed, *await self._reconciler.due(repository)]:
+        struck = await to_thread(struck_drafts, self._data.index.engine, repository.name)
+        for ref in [*changed, *struck, *await self._reconciler.due(repository)]:
             missed = ThreadChanged(ref=ref, repository_id=repository.id, installation_id=repository.installation_id)
             await self._jobs.enqueue(missed, f"missed-{job_id}-{ref.number}")
         await to_thread(self._watchlist.advance, repository.name, now)
@@ -192,6 +213,10 @@ class Repositories:
     async def _reread_later(self, name: str, installation_id: int | None, job_id: str) -> None:
         job = RepositoryChanged(repository=name, installation_id=installation_id)
         await self._jobs.enqueue(job, f"{job_id}-{_in_id(name)}")
+
+
+def _standing(watched: Watched | None) -> tuple[int | None, bool | None] | None:
+    return (watched.repository_id, watched.private) if watched else None
 
 
 def _in_id(name: str) -> str:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _CATCH_UP = "catch-up-"
 # Long enough to answer "why did it say nothing last month?".
 _SILENCES_KEPT = timedelta(days=90)
+_SPENDING_KEPT = timedelta(days=2)  # budgets are by the day
 
 
 async def every(seconds: float, chore: Callable[[], Awaitable[None]]) -> NoReturn:
@@ -48,5 +49,6 @@ class Upkeep:
         # Each catch-up covers whatever the failed ones before it did not, so only the latest failures are news.
         pruned += await self.jobs.discard_failed(_CATCH_UP, timedelta(seconds=2 * self.settings.catch_up_seconds))
         await asyncio.to_thread(self.journal.prune_silences, datetime.now(UTC) - _SILENCES_KEPT)
+        await asyncio.to_thread(self.journal.prune_spending, datetime.now(UTC) - _SPENDING_KEPT)
         if pruned:
             log.info("pruned finished jobs", extra={"jobs": pruned})

@@ -13,7 +13,7 @@ import onnxruntime
 from filelock import FileLock
 from tokenizers import Tokenizer
 
-from indexer.features.model import Vectors, exported, original
+from indexer.features.model import Vectors, checksums, exported, original
 
 UNAVAILABLE = 3  # the exit status when there is no such model; the message is then on stdout
 
@@ -117,6 +117,7 @@ def _optimized_cosine(graph: Path, expected: Vectors) -> float:
         if shutil.disk_usage(graph.parent).free < graph.stat().st_size:  # ONNX Runtime does not say so
             raise OSError(f"no space left in {graph.parent}") from error
         raise
+    checksums.seal(graph.parent, exported.FILES)
     copy = exported.open_sound(graph.parent)
     return float((copy.encode(_TRIALS) * expected).sum(axis=1).min()) if copy else 0.0
 

@@ -14,10 +14,10 @@ from pydantic import BaseModel
 from tokenizers import Tokenizer
 
 from indexer.cores import cores
-from indexer.features.model import Vectors, unit
+from indexer.features.model import Vectors, checksums, unit
 
 FORMAT = 1  # raise it when exports are made differently: each is then made again
-GRAPH, WEIGHTS, TOKENIZER, MANIFEST = "model.onnx", "weights.bin", "tokenizer.json", "manifest.json"
+FILES = GRAPH, WEIGHTS, TOKENIZER, MANIFEST = "model.onnx", "weights.bin", "tokenizer.json", "manifest.json"
 REFUSAL = "cannot-be-exported.txt"  # stands in their place and says why, so that no later start tries again
 WITNESS = "CUDA error: no kernel image is available for execution on the device"
 LEAST_COSINE = 0.997  # with the original's vector; the default model's is about 0.9993
@@ -60,6 +60,7 @@ class Exported:
     """Raises, with the error of whichever library notices, unless the folder holds a whole and sound export."""
 
     def __init__(self, folder: Path) -> None:
+        checksums.verify(folder, FILES)
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
         self.fingerprint, self.dimensions = manifest.fingerprint, len(manifest.witness)
         self.accelerated = manifest.accelerated

@@ -7,14 +7,16 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.action.cache import cached_index
-from bot.action.departed import drop_departed
 from bot.cli import app
 from bot.conversation import wording
 from bot.conversation.config import PATH
+from bot.repositories.recheck import recheck_threads
 from bot.settings import Settings
+from indexer.project import Projects
 from indexer.threads import Thread
 from knowledge.base import UserError
 from tests.bot.conversation.reports import CLEAR, DRIVER, TITLE, VAGUE, ago, configure, reply_to, said
+from tests.fake_github.git import commit
 
 ADVICE = "Delete the kernel cache and rebuild."
 
@@ -161,13 +163,40 @@ def test_a_refresh_drops_what_was_deleted_or_transferred_though_no_event_said_so
         assert [thread.title for thread in index.store.threads()] == [kept.title, talks[0].title]
 
 
-async def test_the_search_for_deleted_threads_goes_on_where_its_requests_ended(project, bot, index):
+def test_a_refresh_fetches_the_project_into_the_cache_and_follows_a_new_name(runner, project, github, tmp_path):
+    project.checkout, project.private = tmp_path / "source", True
+    commit(project, {"main.py": ""}, tag="v1.0")
+    project.issue(TITLE, CLEAR)
+    runner.refresh()
+    project.rename(name := "example/renamed")
+    github.actions_repository = name
+    runner.refresh()
+    assert Projects(Settings(data=runner.cache).projects_folder).get(name).latest.version == "1.0"
+    with cached_index(Settings(data=runner.cache)) as index:
+        assert index.store.homes() == {name: project.id}
+    assert {fetch.token for fetch in github.fetches} == {github.ACTIONS_TOKEN}
+
+
+def test_a_refresh_drops_what_has_left_the_repositories_that_it_draws_on(runner, project, github):
+    others = [github.repo(f"elsewhere/{name}") for name in ("library", "closing")]
+    kept, deleted, _ = (repo.issue(f"Report {n}", CLEAR) for n, repo in enumerate([others[0], *others]))
+    configure(project, also_search=[repo.name for repo in others])
+    runner.refresh()
+    deleted.delete()
+    others[1].private = True
+    with pytest.raises(UserError, match="also_search: elsewhere/closing"):
+        runner.refresh()
+    with cached_index(Settings(data=runner.work / "data")) as index:
+        assert [thread.title for thread in index.store.threads()] == [kept.title]
+
+
+async def test_the_search_for_deleted_threads_goes_on_where_its_requests_ended(project, bot, index, data):
     issues = [project.issue(f"Report {number}", "") for number in range(150)]
     index.save(Thread(title="", repository=project.name, number=one.number, node_id=one.node_id) for one in issues)
     issues[0].delete()
     issues[-1].delete()
     repository = await bot.client.repository(project.name)
-    assert [await drop_departed(repository.limited(2), index.store) for _ in range(3)] == [1, 1, 0]
+    assert [await recheck_threads(repository.limited(2), data) for _ in range(3)] == [1, 1, 0]
 
 
 def test_a_run_asks_for_a_refresh_while_the_index_is_missing_or_old(runner, project):

@@ -7,6 +7,7 @@ import pytest
 from bot.github import GitHubError
 from bot.github.backfill import backfill
 from bot.github.history import issue_history, pages_by_change
+from bot.repositories.identity import open_to_index
 from indexer.cases import Changes, Query, Scope
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -33,14 +34,15 @@ def outline(threads):
 
 
 @pytest.fixture
-def run(github, index, monkeypatch):
+def run(github, index, data, monkeypatch):
     """Runs a backfill without the embedding at its end, which the first test covers."""
     monkeypatch.setattr(index, "refresh", lambda progress: None)
 
-    async def run(connection=None, name="example/project", **options):
+    async def run(connection=None, name="example/project", max_requests=None):
         github.requests.clear()
         async with github.connect(**connection or {}) as client:
-            return await backfill(client, index, name, **options)
+            repository = await open_to_index(client, data, name)
+            return await backfill(repository.limited(max_requests - 1) if max_requests else repository, index)
 
     return run
 
@@ -59,7 +61,8 @@ async def test_issues_and_discussions_become_cases_and_nothing_is_posted(github,
     read, embedded = [], []
 
     async with github.connect(app=True) as client:
-        changes = await backfill(client, index, repo.name, progress=read.append, embedding_progress=embedded.append)
+        repository = await client.repository(repo.name)
+        changes = await backfill(repository, index, progress=read.append, embedding_progress=embedded.append)
 
     threads = {thread.number: thread for thread in index.store.threads(repo.name)}
     assert (changes, sum(read), sum(embedded), sorted(threads)) == (Changes(added=4), 4, 4, [1, 3, 4, 5])

@@ -199,6 +199,15 @@ async def test_only_githubs_attachment_addresses_are_visited(github):
     assert [seen.status for seen in github.requests] == [302]
 
 
+async def test_a_picture_is_read_only_from_github_without_the_token_and_within_its_limit(github):
+    url, away = github.attach(None, b"\x89PNG"), github.attach(None, b"\x89PNG", origin=github.storage_url)
+    unread = [away, url.replace(github.url, github.storage_url), github.attach("train.log", "text")]
+    async with github.connect() as client:
+        assert (await client.image(url, 4), await client.image(url, 3)) == (b"\x89PNG", None)
+        assert [await client.image(address, 100) for address in unread] == [None] * 3
+    assert [seen.authorization for seen in github.requests] == [None] * 5
+
+
 async def test_a_download_reaches_storage_without_the_token_and_within_its_limit(github):
     address = github.store(URL(github.store(b"PK\0\xff")), github.url)
     async with github.connect(token=None) as client:

@@ -36,6 +36,14 @@ def test_what_needs_no_job_has_a_reason():
     assert decide("star", action="created") == decide("repository", action="edited") == "other-event"
 
 
+def test_only_what_can_change_the_project_has_it_fetched():
+    repository, fetch = PROJECT | {"default_branch": "main"}, {"repository": "example/project", "threads": False}
+    for ref in "refs/heads/main", "refs/tags/v1":
+        assert decide("push", ref=ref, repository=repository) == fetch
+    assert decide("release", action="edited") == fetch
+    assert decide("push", ref="refs/heads/try", repository=repository) == "other-event"
+
+
 def test_a_thread_closed_by_a_bot_is_still_reread():
     assert decide("issues", action="closed", issue={"number": 3}, sender=BOT)["ref"]["number"] == 3
 

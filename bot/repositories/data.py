@@ -1,0 +1,66 @@
+"""Changes everything that is stored under a repository's name, wherever it is kept."""
+
+import logging
+from asyncio import Lock, to_thread
+from datetime import UTC, datetime
+
+from bot.probe.store import ProbeStore
+from bot.settings.project import ProjectSettings
+from bot.state.journal import Journal
+from bot.state.watchlist import Watchlist
+from bot.triage.projects import open_projects
+from indexer.index import Index
+from indexer.project import Projects
+from indexer.threads import ThreadRef
+
+log = logging.getLogger(__name__)
+
+
+class RepositoryData:
+    """The watchlist changes last, so that the next catch-up finishes a change that was cut short."""
+
+    def __init__(self, index: Index, settings: ProjectSettings) -> None:
+        self.index, self.store = index, index.store
+        self.journal, self.watchlist = Journal(index.engine), Watchlist(index.engine)
+        self.fetching = open_projects(settings)
+        self.projects = self.fetching or Projects(settings.projects_folder)  # those fetched before it was turned off
+        self.following = Lock()
+        self._probes = ProbeStore(index.engine)
+
+    async def names_of(self, repository_id: int | None) -> set[str]:
+        """In lower case. After a renaming that is not yet followed, an old one."""
+        watched = await to_thread(self.watchlist.names_of, repository_id)
+        stored = await to_thread(self.store.homes) if repository_id else {}
+        return {name.lower() for name in watched} | {name for name, id in stored.items() if id == repository_id}
+
+    async def holds(self, name: str) -> bool:
+        return name.lower() in await to_thread(self.store.homes) or bool(await to_thread(self.watchlist.get, name))
+
+    async def remove(self, name: str) -> None:
+        for part in (self.store, self.journal, self._probes):
+            await to_thread(part.remove_repository, name)
+        await to_thread(self.projects.remove, name)
+        await to_thread(self.watchlist.remove_repository, name)
+        log.info("removed a repository's data", extra={"repository": name})
+
+    async def remove_thread(self, ref: ThreadRef) -> None:
+        await to_thread(self.store.remove, ref)
+        await to_thread(self.journal.remove_thread, ref)
+
+    async def rename(self, old: str, new: str) -> None:
+        for part in (self.store, self.journal, self._probes):
+            await to_thread(part.rename_repository, old, new)
+        await to_thread(self.projects.rename, old, new)
+        await to_thread(self.watchlist.rename_repository, old, new)
+        log.info("followed a repository's new name", extra={"repository": new, "previous_name": old})
+
+    async def hide(self, name: str, repository_id: int | None) -> None:
+        """Under its earlier name too, since the delivery of a renaming may be late."""
+        await to_thread(self.watchlist.set_checkpoint, "hiding", datetime.now(UTC))
+        for each in {name.lower(), *await self.names_of(repository_id)}:
+            await self.set_private(each, True)
+
+    async def set_private(self, name: str, private: bool) -> None:
+        """The project comes last here, since a fetch under way holds it up."""
+        for part in (self.store, self.journal, self.watchlist, self.projects):
+            await to_thread(part.set_private, name, private)
