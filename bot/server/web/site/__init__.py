@@ -1,6 +1,7 @@
 """The knowledge base: public pages, the maintainers' pages and the JSON API."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from aiohttp import web
@@ -22,8 +23,9 @@ from bot.server.web.site.pages import (
     search,
     threads,
 )
-from bot.settings.site import SiteSettings
+from bot.settings import Settings
 from bot.state.journal import Journal
+from bot.triage.answer import Consultation
 from indexer.index import Index
 
 
@@ -34,11 +36,12 @@ def setup(
     journal: Journal,
     jobs: Jobs,
     probes: Probes | None,
-    settings: SiteSettings,
+    settings: Settings,
     started: asyncio.Event | None = None,
+    on_consulted: Callable[[Consultation], None] = lambda _: None,
 ) -> None:
     """Add every route but the webhook's and the operator's. Searches wait for `started`, if there is one."""
-    site = app[SITE] = Site(index, journal, jobs, probes, settings, started)
+    site = app[SITE] = Site(index, journal, jobs, probes, settings, started, on_consulted)
     for module in (search, diagnose, reference, compatibility, api):
         app.add_routes(module.routes)
     if settings.maintainer_token:
@@ -49,5 +52,6 @@ def setup(
 
     async def close(_: web.Application) -> None:
         site.workers.close()
+        site.diagnosers.close()
 
     app.on_cleanup.append(close)

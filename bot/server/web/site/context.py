@@ -8,10 +8,12 @@ from aiohttp.typedefs import Handler
 
 from bot.probe import Probes
 from bot.server.jobs import Jobs
-from bot.server.web.site.limits import RateLimit, Workers
+from bot.server.web.site.limits import WAIT_SECONDS, RateLimit, Workers
 from bot.server.web.site.refusal import Refusal
-from bot.settings.site import SiteSettings
+from bot.settings import Settings
 from bot.state.journal import Journal
+from bot.triage.answer import Consultation
+from bot.triage.llm import for_visitors
 from indexer.index import Index
 
 SIGN_INS_PER_MINUTE = 10  # room for slips of the finger, none for guessing
@@ -25,8 +27,9 @@ class Site:
         journal: Journal,
         jobs: Jobs,
         probes: Probes | None,
-        settings: SiteSettings,
+        settings: Settings,
         started: asyncio.Event | None,
+        on_consulted: Callable[[Consultation], None],
     ) -> None:
         self._started = started
         self.index = index
@@ -35,6 +38,10 @@ class Site:
         self.probes = probes
         self.settings = settings
         self.workers = Workers(settings.site_workers)
+        self.model = for_visitors(settings, journal.engine, on_consulted)
+        # A diagnosis may wait for the package index and a model, and must not keep the other pages waiting too.
+        patience = WAIT_SECONDS + settings.package_timeout + (settings.llm_timeout if self.model else 0)
+        self.diagnosers = Workers(settings.site_workers, wait_seconds=patience)
         self.requests = RateLimit(settings.site_rate_limit)
         self.sign_ins = RateLimit(SIGN_INS_PER_MINUTE)
 

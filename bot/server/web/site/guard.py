@@ -39,7 +39,8 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
             site.requests.spend(visitor(request, site.settings.trusted_proxies))
         response = _drop_slash(request) if _has_stray_slash(request) else await handler(request)
     except Exception as error:
-        response = _refuse(request, _explain(request, error))
+        resource = request.match_info.route.resource
+        response = _refuse(request, explain(error, resource.canonical if resource else None))
     response.headers.update(SECURITY_HEADERS)
     # A repository can turn private at any time, so no copy of a page may be reused unasked.
     # The visitor's own browser may keep one: without it, Back cannot return to the result of a paste.
@@ -57,7 +58,8 @@ def _drop_slash(request: web.Request) -> web.Response:
     return web.Response(status=308, headers={"Location": root(request) + path + (query and f"?{query}")})
 
 
-def _explain(request: web.Request, error: Exception) -> Refusal:
+def explain(error: Exception, where: str | None) -> Refusal:
+    """In a visitor's words. A fault of ours is logged as having happened `where`."""
     match error:
         case Refusal():
             return error
@@ -71,15 +73,17 @@ def _explain(request: web.Request, error: Exception) -> Refusal:
         case web.HTTPNotFound() | web.HTTPForbidden():  # the latter for a folder of static files
             return Refusal(404, "There is nothing at this address.")
     # An exception's message can quote what was pasted, so only its type and its stack are logged.
-    resource = request.match_info.route.resource
     stack = "".join(traceback.format_tb(error.__traceback__))
-    log.error("%s in %s\n%s", type(error).__name__, resource and resource.canonical, stack)
+    log.error("%s in %s\n%s", type(error).__name__, where, stack)
     return Refusal(500, "Something went wrong on our side, and the operator's log says where.")
 
 
 def _refuse(request: web.Request, refusal: Refusal) -> web.Response:
     if request.path.startswith("/api/"):
         response = json_response(ErrorResponse(error=ErrorDetail(code=refusal.code, message=refusal.detail)))
+    elif request.path == "/mcp":  # Its clients show only a JSON-RPC error. The code is that of a server's own.
+        error = {"code": -32000, "message": refusal.detail}
+        response = web.json_response({"jsonrpc": "2.0", "id": None, "error": error})
     else:
         response = render(request, "refusal.html", refusal=refusal, posted=request.method == "POST")
     response.set_status(refusal.status)

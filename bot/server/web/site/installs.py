@@ -29,9 +29,11 @@ _ASKS = re.compile(
     r"\b(?:wh(?:at|ich) (?:\w+ ){0,2}?"
     r"(?:version|build|wheel|release|driver|cuda|rocm|py|torch|tensorflow|tf|jax|cupy|onnx)"
     r"|(?:what|which|how)\b.{0,40}\binstall|^install|compatib|works? (?:with|on)\b.*\?"
+    r"|\bcan (?:i|you|we) (?:run|use)\b|\b(?:version|build|wheel)s? for\b"
     r"|(?:right|correct|best|recommended|minimum) (?:\w+ )?(?:version|build|wheel|driver))",
     re.IGNORECASE,
 )
+_FAILS = re.compile(r"error|fail|crash|not found", re.IGNORECASE)
 _NOTHING_RUNS = re.compile(r"\b(?:work|(?:un)?support|detect|recogni[sz]|bought|just got|new\b|upgrad)", re.IGNORECASE)
 _CARD_AND_FRAMEWORK = 4  # words, as in "rx 7900 xtx pytorch"
 
@@ -129,17 +131,16 @@ def wished(words: str, fixes: Sequence[FixMatch]) -> Wish | None:
     """What to put to the solver, if a search asks what to install, or names a GPU whose trouble may be its build."""
     wish = Wish.read(words)
     if is_asked(words):
-        return wish if wish.gpu or wish.build or not fixes else None
+        return wish if wish.gpu or wish.build or wish.cuda or not fixes else None
     if fixes and fixes[0].diagnosed:
         return wish if wish.gpu and depends_on_versions(fixes[0].fix) else None
     bare = len(words.split()) <= _CARD_AND_FRAMEWORK and bool(wish.build or _is_a_name(words, wish.gpu))
-    about_versions = bool(fixes) and depends_on_versions(fixes[0].fix) and bool(read_report(words, "").first("gpu"))
-    return wish if wish.gpu and (bare or about_versions or _NOTHING_RUNS.search(words)) else None
+    return wish if wish.gpu and (bare or _NOTHING_RUNS.search(words)) else None
 
 
 def is_asked(words: str) -> bool:
     """Whether a few words ask what to install, rather than tell of a failure."""
-    return bool(_ASKS.search(words))
+    return bool(_ASKS.search(words)) and not _FAILS.search(words)
 
 
 def package_in(text: str) -> str | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.packages import open_index
 from bot.server.web.site import meanings
 from bot.server.web.site.api.models import MAX_OFFSET, SearchRequest
 from bot.server.web.site.context import Site
@@ -12,7 +13,9 @@ from bot.server.web.site.refusal import Refusal
 from bot.state.fix_files import FixFiles
 from bot.triage.decide import Circumstances
 from bot.triage.pipeline import Options, Triage, triage
+from bot.triage.projects import open_projects
 from indexer.cases import Case, Match, Query, Scope
+from indexer.project import Project
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue, Fix, Sign
@@ -23,6 +26,7 @@ from knowledge.reading import read_report
 from knowledge.report import Crash, Report
 
 PUBLIC = Scope()
+CLOSE_FIX = 0.2  # a fix's score; below it, the words resemble the fix only as any words about a GPU do
 THREAD = re.compile(r"([\w.-]+/[\w.-]+)?#([0-9]{1,9})")
 
 
@@ -96,18 +100,35 @@ def closest_fixes(site: Site, report: Report) -> list[FixMatch]:
     return site.index.known_fixes().search(report)
 
 
-def diagnose(site: Site, title: str, body: str) -> Triage:
-    return triage(Thread(title=title, body=body), index=site.index, options=_options(site))
+def diagnose(site: Site, title: str, body: str, repository: str = "") -> Triage:
+    return triage(Thread(title=title, body=body), index=site.index, options=_options(site, repository))
 
 
-def consult(site: Site, title: str, body: str, answers: Sequence[str]) -> Triage:
+def consult(site: Site, title: str, body: str, answers: Sequence[str], *, by_rules: bool = False) -> Triage:
     """A diagnosis that someone asked for. Its reply leaves the questions out, since the page has a box for each."""
     options = replace(_options(site), circumstances=Circumstances(asked=True), questions_apart=True)
+    options = replace(options, model=None) if by_rules else options
     return triage(Thread(title=title, body=body), index=site.index, options=options, follow_ups=answers)
 
 
-def _options(site: Site) -> Options:
-    return Options(scope=PUBLIC, public_url=site.settings.public_url)
+def _options(site: Site, repository: str = "") -> Options:
+    return Options(
+        scope=PUBLIC,
+        project=project(site, repository),
+        package_index=open_index(site.settings),
+        model=site.model,
+        public_url=site.settings.public_url,
+    )
+
+
+def project(site: Site, repository: str = "") -> Project | None:
+    """The public project of this name. With no name, the only public one that is stored."""
+    projects = open_projects(site.settings)
+    stored = map(projects.get, [repository] if repository else projects.names()) if projects else ()
+    found = [one for one in stored if one and not one.private]
+    if repository and not found:
+        raise Refusal(404, "No public project with this name is stored.")
+    return found[0] if len(found) == 1 else None
 
 
 def case(site: Site, case_id: str) -> Case:

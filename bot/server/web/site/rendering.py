@@ -56,8 +56,9 @@ def root(request: web.Request) -> str:
 
 
 def render(request: web.Request, template: str, **values: object) -> web.Response:
-    has_maintainers = request.app[SITE].settings.maintainer_token is not None
-    page = _templates.get_template(template).render(root=root(request), has_maintainers=has_maintainers, **values)
+    site = request.app[SITE]
+    frame = {"has_maintainers": site.settings.maintainer_token is not None, "has_model": site.model is not None}
+    page = _templates.get_template(template).render(root=root(request), **frame, **values)
     return web.Response(text=page, content_type="text/html")
 
 

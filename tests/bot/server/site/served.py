@@ -24,6 +24,7 @@ from indexer.threads import ThreadRef
 TOKEN = "correct-horse-battery-staple"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 PATIENCE = 300
+USUAL = {"site_rate_limit": 0, "maintainer_token": TOKEN}
 
 
 class Page(HTMLParser):
@@ -78,7 +79,7 @@ class Answer(NamedTuple):
 class Served:
     def __init__(self, index, data, *, started=None, engine=None, **settings):
         data.mkdir(exist_ok=True)
-        self.settings = Settings(data=data, **{"site_rate_limit": 0, "maintainer_token": TOKEN} | settings)
+        self.settings = Settings(data=data, **USUAL | settings)
         engine = engine or open_database(f"sqlite:///{data / 'state.sqlite'}")
         self.index, self.journal, self.probes = index, Journal(engine), ProbeStore(engine)
         self.jobs = Jobs(self.settings)

@@ -32,7 +32,7 @@ async def test_two_clicks_queue_one_job_which_posts_the_draft(bot, issue, mainta
     form = maintainer.form()
     assert [maintainer.decide("approve", form).status for _ in range(2)] == [303, 303]
     assert [job.ref for job in maintainer.site.run(maintainer.site.jobs.unfinished()).values()] == [issue.ref]
-    assert "Approved. The bot rereads" in maintainer.read().page.text
+    assert "Refresh" in maintainer.read().headers
     await bot(issue)
     assert said(issue) == [reply_to(VAGUE, title=ATTACK)]
     assert maintainer.decide("approve", form).status == 303

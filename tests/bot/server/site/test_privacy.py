@@ -23,7 +23,7 @@ def test_a_private_case_is_in_no_page_result_or_filter(site, case_ids):
 
 
 def test_it_is_in_no_count(site):
-    assert f"and {sum(not thread.private for thread in threads())} threads" in site.get("/").page.text
+    assert f"and {sum(not thread.private for thread in threads())} cases" in site.get("/").page.text
 
 
 @pytest.mark.parametrize("asked", [{"repository": "hidden/vault"}, {"gpu": "H200"}, {"q": "hidden/vault#7"}])

@@ -155,6 +155,7 @@ def test_everyday_words_lead_to_the_fix_for_their_platform(site, typed, leading)
         ("just bought an rtx 5080 and nothing works", "sm_120"),
         ("what do I install on a 1080ti with driver 470", "Install PyTorch 2.7.1 for CUDA 11.8"),
         ("which jax version for h100", "Install JAX"),
+        ("can I run jax on an a100", "Install JAX"),
         ("7900 xtx pytorch", "whl/rocm"),
         ("which tensorflow for rtx 4090 on windows", "WSL"),
         ("what should I install?", "Name them to get the exact command"),
@@ -164,7 +165,16 @@ def test_what_to_install_is_answered_by_the_solver(site, typed, expected):
     assert expected in site.get("/", q=typed).page.text.partition("Filters")[2]
 
 
-@pytest.mark.parametrize("typed", ["rtx 4090 out of memory", "error 3090", "the quokka run stalls at step 1080"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "rtx 4090 out of memory",
+        "error 3090",
+        "install fails with nvcc not found on 3090",
+        "rtx 3090 is slow",
+        "the quokka run stalls at step 1080",
+    ],
+)
 def test_a_number_or_a_card_beside_another_trouble_gets_no_install_command(site, typed):
     assert site.get("/", q=typed).page.links("compatibility?") == []
 
@@ -174,6 +184,12 @@ def test_a_log_with_no_gpu_failure_is_told_so_and_offered_no_gpu_fix(site):
     for page in (site.submit("/", q=log).page, site.submit("/diagnose", body=log).page):
         assert "This shows no GPU failure" in page.text
         assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
+
+
+def test_words_that_quote_another_kind_of_error_are_told_so_too(site):
+    page = site.submit("/diagnose", body="No module named 'yaml' on my RTX 3090").page
+    assert "This shows no GPU failure" in page.text
+    assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
 
 
 def test_distant_cases_are_not_called_the_best_even_under_an_errors_meaning(index, serve):

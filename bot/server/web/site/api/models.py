@@ -75,6 +75,7 @@ class DiagnoseRequest(Frozen):
 
     title: str | None = None
     body: str | None = None
+    project: Name = Field("", description="OWNER/REPO of the project that it is about, if several are stored.")
 
 
 class PublicResolution(Frozen):

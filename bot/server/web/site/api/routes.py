@@ -29,7 +29,7 @@ def search(site: Site, asked: models.SearchRequest) -> models.SearchResponse:
 def diagnose(site: Site, asked: models.DiagnoseRequest) -> TriageSummary:
     if asked.title is None and asked.body is None:
         raise Refusal(400, "Give the report as `title`, `body` or both.")
-    return summarise(public.diagnose(site, asked.title or "", asked.body or ""))
+    return summarise(public.diagnose(site, asked.title or "", asked.body or "", asked.project))
 
 
 def recommend(site: Site, asked: models.RecommendRequest) -> Recommendation:
@@ -90,7 +90,8 @@ def _handler(operation: Operation) -> Handler:
             asked = parse(takes, {**request.query, **request.match_info})
         if isinstance(asked, models.SearchRequest):
             await site.searchable()
-        return await site.workers.run(lambda: json_response(operation.answer(site, asked)))
+        workers = site.diagnosers if isinstance(asked, models.DiagnoseRequest) else site.workers
+        return await workers.run(lambda: json_response(operation.answer(site, asked)))
 
     return handle
 

@@ -45,31 +45,32 @@ RuntimeError: CUDA error: no kernel image is available for execution on the devi
 @in_worker
 def form(request: web.Request) -> web.Response:
     if "example" in request.query:
-        return _diagnosis(request, EXAMPLE)
+        return _diagnosis(request, EXAMPLE, by_rules=True)  # following a link spends no tokens
     return render(request, "diagnose.html", title="", body="", answers=(), blank=False)
 
 
 @routes.post("/diagnose")
 async def submit(request: web.Request) -> web.Response:
     fields = await read_form(request)
-    return await request.app[SITE].workers.run(lambda: _diagnosis(request, fields))
+    return await request.app[SITE].diagnosers.run(lambda: _diagnosis(request, fields))
 
 
-def _diagnosis(request: web.Request, fields: Mapping[str, str]) -> web.Response:
+def _diagnosis(request: web.Request, fields: Mapping[str, str], *, by_rules: bool = False) -> web.Response:
     title, body = fields.get("title", ""), fields.get("body", "")
     if "q" in fields:  # from the search page
         title, body = public.as_report(fields["q"].strip())
     answers = _answers(fields)
     if not (title + body).strip():
         return render(request, "diagnose.html", title="", body="", answers=answers, blank=True)
-    result = public.consult(request.app[SITE], title, body, answers)
+    result = public.consult(request.app[SITE], title, body, answers, by_rules=by_rules)
     answer = result.answer
     checks = _probe_checks([body, *answers])
     passed = {check.status for check in checks} - {"skipped"} == {"passed"}
     unrelated = not (answer.points or checks) and public.shows_no_gpu_failure(result.diagnosis)
-    # An error of another kind settles it. Mere words may be too few to show the failure that they mean.
     settled = answer.points or passed or (unrelated and result.report.crash)
     closest = [] if settled else public.closest_fixes(request.app[SITE], result.report)
+    # Mere words may be too few to show the failure that they mean, but then they are very like a known one.
+    closest = [match for match in closest if not unrelated or match.score >= public.CLOSE_FIX]
     words = f"{title} {body}".strip()
     wish = installs.wished(words, closest) if is_short(words) and not settled else None
     not_gpu = unrelated and not (closest or wish)

@@ -31,6 +31,7 @@ from knowledge.base import Frozen
 routes = web.RouteTableDef()
 
 _DESK = "#desk"  # below the page's heading, which takes half of a phone's screen
+_RELOAD_SECONDS = 2  # while an approved draft is on its way
 LISTED = 50  # of the queue; the filters find the rest
 
 # Why a decision was not applied.
@@ -90,7 +91,11 @@ async def first_draft(request: web.Request) -> web.Response:
 @signed_in
 async def one_draft(request: web.Request) -> web.Response:
     """A thread's draft, or what became of it."""
-    return await _desk(request, await _story(request))
+    story = await _story(request)
+    response = await _desk(request, story)
+    if story and story.standing == "approved":
+        response.headers["Refresh"] = str(_RELOAD_SECONDS)
+    return response
 
 
 async def _signed_out(request: web.Request) -> web.Response:

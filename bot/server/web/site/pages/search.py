@@ -14,6 +14,7 @@ from bot.server.web.site.rendering import redirect, render
 from indexer.search.fixes import is_short
 from knowledge.base import Frozen
 from knowledge.catalogue.fixes import Catalogue
+from knowledge.platforms.error_codes import canonical
 
 routes = web.RouteTableDef()
 
@@ -85,7 +86,7 @@ def _results(request: web.Request, fields: dict[str, str], page: int) -> web.Res
         wish=wish,
         install=wish and installs.answer(wish),
         install_leads=bool(wish) and installs.is_asked(asked.q),
-        weak=bool(asked.q) and all(match.score < WEAK_SCORE for match in found.matches),
+        weak=bool(asked.q) and _is_weak(found),
         page=page,
         first=(page - 1) * PAGE_SIZE + 1,
         filtered=any(name in fields for name in FILTERS),
@@ -93,6 +94,12 @@ def _results(request: web.Request, fields: dict[str, str], page: int) -> web.Res
         unfiltered=_address(_filled(shared, "q")),
         errors=" ".join(found.errors[:SHARED_ERRORS]) if log else "",
     )
+
+
+def _is_weak(found: public.Found) -> bool:
+    """Whether no case is close. One with the query's error is, however much else the query holds."""
+    codes = {canonical(code) for code in (*found.errors, *(named.code for named in found.codes))}
+    return all(one.score < WEAK_SCORE and codes.isdisjoint(map(canonical, one.case.errors)) for one in found.matches)
 
 
 def _filled(values: Mapping[str, str], *names: str) -> dict[str, str]:
