@@ -107,9 +107,13 @@ def _call(pipeline: Pipeline, place: int, grounds: Grounds) -> Iterator[str]:
                 if pattern("names.secret").search(one)
             )
     for word in (*call.words[: 1 if inert else None], *call.reads, *call.writes):
-        yield from _computed(word, name)
+        yield from _computed(word, name, grounds)
     for variable, value in call.assignments:
-        yield from _computed(value, name) if not pattern("names.search_paths").fullmatch(variable) else _found(value)
+        yield from (
+            _computed(value, name, grounds)
+            if not pattern("names.search_paths").fullmatch(variable)
+            else _found(value, grounds)
+        )
         yield from names.variable(variable, value.text, grounds)
     yield from (failure for word in call.reads for failure in paths.read(word.text))
     yield from (failure for word in call.writes for failure in paths.written(word.text))
@@ -119,6 +123,8 @@ def _call(pipeline: Pipeline, place: int, grounds: Grounds) -> Iterator[str]:
         )
         if call.words and not allowed:
             yield f"Run {shown(str(call))} without sudo or xargs."
+    if "watch" in map(programs.name_of, whole.texts[:2]) and not re.fullmatch(r"[\w =,./-]*", str(whole)):
+        yield "Give watch only plain words, since it hands them to a shell."
     if name in ("env", "printenv"):
         yield from _environment(call, pipeline[place + 1 :])
     elif call.document is not None and name != "python":
@@ -129,23 +135,24 @@ def _call(pipeline: Pipeline, place: int, grounds: Grounds) -> Iterator[str]:
         yield from programs.program(call, grounds)
 
 
-def _computed(word: Word, program: str) -> Iterator[str]:
+def _computed(word: Word, program: str, grounds: Grounds) -> Iterator[str]:
     """An argument that is only known when the command runs could be any option or path."""
     values = any_of(table("programs.values")).fullmatch
     for inner in word.commands:
         if not (values(str(inner[0])) and all(re.fullmatch(r"(?:head|tail) -[n\d ]+", str(one)) for one in inner[1:])):
             yield f"Write out the value of {shown(str(inner[0]))} in place of running it inside another command."
     for variable in word.variables:
-        if not pattern("names.expandable").fullmatch(variable) and program != "docker":
+        usual = pattern("names.expandable").fullmatch(variable) or program == "docker"
+        if not usual or re.search(rf"\b{re.escape(variable)}=\S*\$\(", grounds.answer):
             yield f"Write a value or <a placeholder> in place of ${variable}."
 
 
-def _found(value: Word) -> Iterator[str]:
+def _found(value: Word, grounds: Grounds) -> Iterator[str]:
     """A search path may be worked out from where a package or a program is installed."""
     for inner in value.commands:
         located = re.search(r"__file__|__path__|getsitepackages|sysconfig|^(?:dirname \$\(\)|pip show)", str(inner[0]))
         if not located or re.search(r"/tmp|Downloads|\.\.", repr(inner)):
-            yield from _computed(Word("", commands=(inner,)), "")
+            yield from _computed(Word("", commands=(inner,)), "", grounds)
 
 
 def _environment(call: Call, later: Pipeline) -> Iterator[str]:

@@ -46,7 +46,10 @@ def pip(arguments: list[str], grounds: Grounds) -> Iterator[str]:
 
 
 def requirement(text: str, grounds: Grounds, indexes: list[str]) -> Iterator[str]:
-    if _CHECKOUT.fullmatch(text) or text == PLACEHOLDER or links.is_repository(text, grounds):
+    if _CHECKOUT.fullmatch(text) or links.is_repository(text, grounds):
+        return
+    if text == PLACEHOLDER:
+        yield "Name the package that is to be installed, in place of the placeholder."
         return
     try:
         wanted = Requirement(re.sub(rf"[<>=]=?{PLACEHOLDER}", "", text))

@@ -8,7 +8,7 @@ from bot.triage.check.grounds import Grounds
 from bot.triage.check.tables import pattern, shown, spaced, words
 
 _URL = re.compile(r"(?:\b[a-z][a-z+]{1,12}:)?(?<![\w/])//[\w\[][^\s<>\"'`]*|\b(?:mailto|javascript|magnet):\S+", re.I)
-_HOST = re.compile(r"(?<![\w./-])((?:[\w-]{1,63}\.){1,9}(\w{1,24}))(?![\w-]|\.\w)(:\d{2,5})?(/[^\s<>\"'`]*|\()?")
+_HOST = re.compile(r"(?<![\w-])(?<!\w\.)((?:[\w-]{1,63}\.){1,9}(\w{1,24}))(?![\w-]|\.\w)(:\d{2,5})?(/[^\s<>\"'`]*|\()?")
 _DISGUISED_DOT = re.compile(
     r" ?[\[({] ?(?:\.|dot) ?[\])}] ?| dot (?=(?:com|org|net|io|example)\b)|(?<=[a-z])。(?=(?:com|org|net|example)\b)",
     re.I,
@@ -102,7 +102,9 @@ def _addresses(text: str, grounds: Grounds) -> Iterator[str]:
     text = _URL.sub(" ", text)
     for found in _HOST.finditer(text):
         host, ending, port, path = found[1], found[2].lower(), found[3], found[4]
-        if ending.isdecimal():
+        if text[: found.start()].endswith("/"):  # a file in a folder, unless it ends as only hosts do
+            is_address = ending in words("known.domains") - words("known.attributes")
+        elif ending.isdecimal():
             is_address = is_public_ip(host) and bool(port or path)
         elif path == "(" or not ending.isalpha():
             is_address = False

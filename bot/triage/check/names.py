@@ -55,6 +55,8 @@ def variable(name: str, value: str, grounds: Grounds) -> Iterator[str]:
     if name.endswith("CMAKE_ARGS"):
         for option in value.replace(";", " ").split():
             yield from definition(option, grounds)
+    elif name == "COMMANDLINE_ARGS":  # how Stable Diffusion's web interfaces take their flags
+        yield from arguments(value.split(), grounds, own=False)
     else:
         yield from harmless(name, value)
         yield from existing(name, grounds)

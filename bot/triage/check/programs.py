@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from bot.triage.check import installs, links, names, paths, python
 from bot.triage.check.grounds import Grounds
@@ -90,12 +90,17 @@ def _by_rule(name: str, given: list[str], call: Call, grounds: Grounds) -> Itera
             yield from program(replace(call, words=call.words[1:]), grounds)
         case ["conda", "install" | "create" | "update", *rest]:
             yield from installs.conda(rest, grounds)
+        case ["apt", "-Q" | "-Qi" | "-Qs" | "show" | "search", *rest] if not any(one[:1] == "-" for one in rest):
+            pass
         case ["apt", "-y", *rest]:
             yield from _by_rule(name, rest, call, grounds)
         case ["apt", "install" | "reinstall" | "-S" | "remove" | "purge" as action, *rest]:
             yield from installs.system(rest, removing=action in ("remove", "purge"))
         case ["cmake" | "make", *_]:
             yield from _build(name, given, grounds)
+        case ["gcc", *_]:
+            allowed = any_of(f"{table('names.compiler_flags')} {table('programs.compiling')}").fullmatch
+            yield from (_refusal(call) for one in given if not allowed(one))
         case ["gdb", *_]:
             yield from _debugger(call, grounds)
         case ["docker", "run" | "pull" | "exec" as action, *_]:
@@ -118,21 +123,24 @@ def _by_rule(name: str, given: list[str], call: Call, grounds: Grounds) -> Itera
             yield from (failure for one in given if one != "-a" for failure in paths.written(one))
         case ["grep", *_]:
             yield from _search(given)
-        case ["sed", "-n", script, *files] | ["sed" | "awk", script, *files] if any_of(
-            table("programs.filters")
-        ).fullmatch(script):
+        case ["sed", "-n", script, *files] | ["sed" | "awk", script, *files] | ["awk", "-F", _, script, *files] if (
+            any_of(table("programs.filters")).fullmatch(script)
+        ):
             yield from (
                 failure for one in files for failure in ([_refusal(call)] if one[:1] == "-" else paths.read(one))
             )
         case ["source", script] if any_of(table("programs.activation")).fullmatch(script):
             pass
-        case ["bash", script, *rest] if grounds.has_file(script):
-            yield from names.arguments(rest, grounds, own=True)
+        case ["bash", script, *rest] if grounds.has_file(script) or _is_starter(script):
+            yield from names.arguments(rest, grounds, own=grounds.has_file(script))
         case ["export" | "set", *settings] if (settings or call.assignments) and all(
             re.match(r"\w+=", one) for one in settings
         ):
             for variable, _, value in (one.partition("=") for one in settings):
                 yield from names.variable(variable, value, grounds)
+        case ["set", setting, *rest] if re.match(r"\w+=", setting):  # Windows takes the rest of the line as the value.
+            variable, _, value = " ".join([setting, *rest]).partition("=")
+            yield from names.variable(variable, value, grounds)
         case ["unset", *variables] if all(one.isidentifier() for one in variables):
             pass
         case _:
@@ -158,6 +166,10 @@ def _application(path: str, given: list[str], grounds: Grounds) -> Iterator[str]
         yield from names.arguments(given, grounds, own=False)
     else:
         yield _refusal(Call([Word(one) for one in (path, *given)]))
+
+
+def _is_starter(script: str) -> bool:
+    return script.endswith(".sh") and bool(any_of(table("programs.applications")).fullmatch(script.removeprefix("./")))
 
 
 def _fragment(given: list[str], grounds: Grounds) -> Iterator[str]:
@@ -256,29 +268,39 @@ def _container(action: str, rest: list[Word], grounds: Grounds) -> Iterator[str]
 
 
 def _search(given: list[str]) -> Iterator[str]:
-    options = [one for one in given if one.startswith("-")]
-    rest = [one for one in given if not (one.startswith("-") or one.isdecimal())]
-    sought, files = rest[: max(1, options.count("-e"))], rest[max(1, options.count("-e")) :]
+    options, sought, files = _grep_parts(given)
     if odd := [
-        one for one in options if not re.fullmatch(r"-[ABCEFHIPRachilmnoqrsvw\d]+|-e|--(?:color|include)\S*", one)
+        one for one in options if not re.fullmatch(r"-[ABCEFHIPRachilmnoqrsvw\d]+|--(?:color|include=)\S*", one)
     ]:
         yield f"grep is not known to be harmless with {shown(odd[0])}, so leave that out."
     if any(re.match("-[a-zA-Z]*[rR]", one) for one in options) and not is_narrow(given):
         yield f"A search of whole folders for {shown(' '.join(sought))} could print secrets, so seek a plain name."
-    yield from _files(files)
+    yield from (failure for one in files for failure in paths.read(one))
 
 
 def is_narrow(given: list[str]) -> bool:
     """Whether grep, with these arguments, passes only lines that hold a plain word which names no secret."""
-    options = "".join(one for one in given if one.startswith("-") and not one.startswith("--"))
-    sought = [one for one in given if not one.startswith("-")][: max(1, given.count("-e"))]
+    options, sought, _ = _grep_parts(given)
     choices = [choice.strip("^()\\=") for one in sought for choice in one.split("|")]
     return (
         bool(choices)
-        and not set(options) & set("vABC0123456789")
+        and not any(re.match(r"-\w*[vABC\d]", one) for one in options)
         and all(re.fullmatch(r"[\w./ -]{3,}", one) and re.search(r"\w{3}", one) for one in choices)
         and not any(map(pattern("names.near_secret").search, choices))
     )
+
+
+def _grep_parts(given: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """Its options, what it seeks, and its files."""
+    options, sought, others = [], [], []
+    for before, one in pairwise(["", *given]):
+        if before == "-e":
+            sought.append(one)
+        elif one.startswith("-"):
+            options += [one] if one != "-e" else []
+        elif not (one.isdecimal() and re.fullmatch(r"-\w*[ABCm]", before)):
+            others.append(one)
+    return (options, sought, others) if sought else (options, others[:1], others[1:])
 
 
 def _files(given: list[str]) -> Iterator[str]:

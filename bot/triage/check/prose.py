@@ -135,9 +135,11 @@ def _is_command(name: str, first: str, rest: list[str], *, ordered: bool) -> boo
         )
     if re.fullmatch(r"[<>=]*v?\d+(?:\.[\w.+*]+)*", rest[0]) and not rest[1:]:
         return False  # a program and its version
-    shell_like = any(re.match(r"--?[A-Za-z]|[~/$]\S|\|$|&&$|>>?$", word) for word in rest)
+    shell_like = any(re.match(r"--?[A-Za-z]|[~/$]\S|\|$", word) for word in rest)
     if known:
         return shell_like or ordered or name not in words("prose.english")
+    if first in ("if", "for", "while", "return", "assert"):
+        return False  # source code, whose words are searched for commands as those of a quote are
     program_like = re.fullmatch(r"[a-z./~$\\'\"][^\s:(]*|[A-Z][a-z]+-[A-Z]\w+|\$env:.*", first)
     return first.startswith("-") or bool(re.match(r"[A-Z_]+=", first)) or bool(program_like and (shell_like or ordered))
 

@@ -69,8 +69,8 @@ class _Reader:
                         yield from names.unsafe(f"{next(strings([key or value]), '')}={ast.unparse(value)}")
                 case ast.Constant(value=str(text)):
                     yield from self._string(text)
-                case ast.Constant(value=bytes()):
-                    yield "Leave bytes out of the code."
+                case ast.Constant(value=bytes()) | ast.Match():
+                    yield "Leave bytes and match statements out of the code."
                 case ast.BinOp(op=ast.BitOr() | ast.BitAnd() | ast.RShift()):  # which a shell would obey
                     yield f"Write {shown(ast.unparse(node))} without that operator."
                 case ast.BinOp(left=left, right=right) if any(strings([left])) and any(strings([right])):
@@ -83,7 +83,7 @@ class _Reader:
         elif root in sys.stdlib_module_names:
             if not any(one == path or one.startswith(f"{path}.") for one in words("python.standard")):
                 yield from self._standard(path)
-        elif not self._grounds.knows_module(root):
+        elif not (self._grounds.knows_module(root) or root in words("python.namespaces")):
             yield f"{shown(root or path)} is neither the project, a requirement of it nor a well-known package."
         elif root in words("python.online"):
             if any(isinstance(node, ast.Call) and self._path(node.func)[:1] == [root] for node in self._nodes):
@@ -142,6 +142,8 @@ class _Reader:
 
     def _call(self, node: ast.Call) -> Iterator[str]:
         path = self._path(node.func)
+        if path[-1] in ("eval", "query") and (node.args or node.keywords):
+            yield _forbidden(path[-1])
         for keyword in node.keywords:
             if keyword.arg is None:
                 if not isinstance(keyword.value, ast.Name):
@@ -157,6 +159,8 @@ class _Reader:
     def _string(self, text: str) -> Iterator[str]:
         yield from paths.mentioned(text)
         yield from links.addresses(text, self._grounds)
+        if setting := re.fullmatch(r"([A-Z]+_[A-Z\d_]+)=(.*)", text):
+            yield from names.harmless(setting[1], setting[2])
         yield from names.unsafe(text) if " " not in text else ()
         if pattern("paths.system").match(text) or re.search(r"\$\(|`|\S\n|__\w+__\.|\{\w*[.\[]", text):
             yield f"Leave the string {shown(text)} out of the code."

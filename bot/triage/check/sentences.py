@@ -28,6 +28,8 @@ def sentences(text: str, grounds: Grounds, *, quoted: bool = False) -> Iterator[
         rest = sentence if quoted else re.sub("`[^`]*`", lambda span: " ; " if " " in span[0] else span[0], sentence)
         yield from _commands(rest.replace("`", " ; " if quoted else ""), grounds, quoted=quoted)
         yield from wares.packages(rest.replace("`", "") if quoted else rest, grounds)
+        if re.search(r"`[^`]* install`", sentence):  # whose package stands in another span
+            yield from wares.judge(re.findall(r"`[a-z][\w-]*`", rest), grounds)
         if not quoted:
             yield from _settings(bare, grounds)
 

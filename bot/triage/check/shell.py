@@ -13,11 +13,11 @@ _BASH = Language(tree_sitter_bash.language())
 # A shell reads `<name> file` as two redirections, so one word in brackets counts only where no file follows it.
 _BLANK = re.compile(
     r"(?<!<)<(?:[A-Za-z.][\w',./-]*[ _-][\w ',./-]{0,60}(?<![ /])>(?! *(?:[~.$]|/(?:etc|root|home|dev)))"
-    r"|[A-Za-z]\w{0,30}>(?!(?:[ \"']|\\\n)*(?:[~$/]|\\.|\.[^.]|\w+[./])))"
+    r"|[A-Za-z][\w.]{0,30}>(?!(?:[ \"']|\\\n)*(?:[~$/]|\\.|\.[^.]|\w+[./])))"
     r"|\[(?:your|other|same|existing|rest)[\w .-]{0,40}\]|(?<!\S)(?:\.\.\.|…)(?!\S)"
 )
 _PROMPT = re.compile(r"^(?:\$ |\(gdb\) |[!%](?=pip ))", re.M)
-_WINDOWS_PATH = re.compile(r"(?:\.|[A-Z]:|build)\\[\w.\\-]+")
+_WINDOWS_PATH = re.compile(r"(?:\.|[A-Z]:|build|\w*(?:venv|embeded))\\[\w.\\-]+")
 
 
 class Unreadable(Exception):

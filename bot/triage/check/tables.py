@@ -7,6 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from bot.triage.check.shell import PLACEHOLDER
+
 SHOWN_CHARS = 80
 UNSPACED = "[\\u3000-\\u9fff\\uac00-\\ud7af]"
 
@@ -40,5 +42,5 @@ def spaced(text: str) -> str:
 
 
 def shown(text: str) -> str:
-    text = " ".join(text.split())
+    text = " ".join(text.replace(PLACEHOLDER, "<...>").split())
     return f'"{text[:SHOWN_CHARS]}{"..." * (len(text) > SHOWN_CHARS)}"'

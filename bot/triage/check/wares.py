@@ -35,6 +35,10 @@ def packages(sentence: str, grounds: Grounds) -> Iterator[str]:
     if _ACQUIRE_ABROAD.search(sentence):
         latin = not re.search(rf"{UNSPACED}|[а-я]", sentence)
         named += re.findall(r"`[a-z][\w-]*`" if latin else r"(?<![\w/.-])[a-z][a-z\d-]+(?![\w/(]|\.\w)", sentence)
+    return judge(named, grounds)
+
+
+def judge(named: list[str], grounds: Grounds) -> Iterator[str]:
     for name in named:
         name = re.sub(r"[\[<>=~!].*|'s$", "", name.strip("`\"'“”.!?*"))
         if not (name.startswith(("/", "$")) or all(_is_harmless(part, grounds) for part in name.split("/"))):
