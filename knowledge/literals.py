@@ -43,6 +43,7 @@ class Literals(Generic[Search]):
         keys: set[str] = set()
         for start in range(0, len(text), CHUNK_CHARS):
             chunk = text[start : start + CHUNK_CHARS + KEY_CHARS]
+            chunk = chunk.encode(errors="replace").decode()  # the automaton refuses a lone surrogate
             keys.update(finder.find_matches_as_strings(chunk, overlapping=True))
         return Present(self, known, {search for key in keys for search in by_key[key]}, len(text) + _CALLING_COST)
 

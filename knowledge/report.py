@@ -20,7 +20,6 @@ DetailKey = Literal[
     "container",  # the image, or "docker" and the like
     "variable",  # kind: its name
     "flag",  # kind: its name, with the dashes
-    "package",  # kind: its lower-case name, such as vllm or flash-attn; value: its version
     "project_version",
     "platform",  # amd, apple, intel, tpu or cpu: the reporter runs on something other than NVIDIA
     "screenshot",

@@ -24,6 +24,7 @@ GAP = 160  # what `*` may skip: a long path, but not the next message of a log f
 MAX_LENGTH = 300
 MAX_GAPS = 4
 MAX_SPELLINGS = 512  # of the text between two gaps
+MAX_WAYS = 8  # in which the choices of such a text are tried at one place
 MAX_PLACES = 200  # tried for one phrase, so that a log full of near misses costs no more than one scan
 EVIDENCE_LENGTH = 240
 SET_NAME = re.compile(r"@[a-z-]+")
@@ -71,12 +72,20 @@ def _spelt(text: str, last_stem: str) -> str:
 
 
 def _row(part: _Part, *, shortest: bool) -> str:
-    """Only the last stem of a part gives back what it took. Two that did would multiply each other's tries."""
-    stemmed = [place for place, choice in enumerate(part) if any("~" in text for text in choice)]
-    ways = ["+" if stemmed and place < stemmed[-1] else "?" * shortest for place in range(len(part))]
-    return "".join(
-        f"(?:{'|'.join(_spelt(text, way) for text in choice)})" for choice, way in zip(part, ways, strict=True)
-    )
+    """Only a part's last stem and last few forks are reconsidered, since their tries multiply. Others take the most."""
+    row, ways, last_stem = "", 1, "?" * shortest
+    for choice in reversed(part):
+        texts = list(dict.fromkeys(choice))
+        heads = [text.partition("~")[0] for text in texts]
+        forks = max(sum(map(head.startswith, heads)) for head in heads)  # how many can match at one place
+        if forks > 1 and ways * forks > MAX_WAYS:
+            group = "(?>"
+            texts.sort(key=len, reverse=True)
+        else:
+            group, ways = "(?:", ways * forks
+        row = f"{group}{'|'.join(_spelt(text, last_stem) for text in texts)}){row}"
+        last_stem = "+" if any("~" in text for text in texts) else last_stem
+    return row
 
 
 @lru_cache(maxsize=32768)

@@ -63,6 +63,7 @@ class _Reading:
 
     def report(self, title: str) -> Report:
         facts = {key: [one.fact for one in weighed] for key, weighed in self._facts.items()}
+        facts.pop("package", None)
         if "platform" in facts and facts["platform"][0].value == platforms.USUAL:
             del facts["platform"]
         environment = {key: facts.pop(key) for key in ENVIRONMENT_KEYS if key in facts}

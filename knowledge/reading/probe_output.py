@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from knowledge.probe import Check, System
+from knowledge.reading.packages.names import normalised
 from knowledge.report import DetailKey, EnvironmentKey, Fact
 
-Found = Iterator[tuple[EnvironmentKey | DetailKey, Fact]]
+Found = Iterator[tuple[EnvironmentKey | DetailKey | Literal["package"], Fact]]
 
 _MARK = re.compile(r'"gpu_triage_probe"\s*:\s*1\b')
 # `jq -S` puts `container` first.
@@ -107,7 +108,7 @@ def _check_facts(check: Check, source: str) -> Found:
         if device.free_mib is not None:
             yield "free_memory", _fact(source, "free_mib", device.free_mib)
     for name, version in check.packages.items():
-        yield "package", _fact(source, name, version, name)
+        yield "package", _fact(source, name, version.partition("+")[0], normalised(name), printed=version)
 
 
 def _framework_facts(check: Check, source: str) -> Found:

@@ -4,9 +4,16 @@ import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
+from ahocorasick_rs import AhoCorasick
+
 _COLOURS = r"(?:[\x1b\ufffd]\[[0-9;]{0,20}m){0,3}"
 _SPACE = rf"{_COLOURS}[ \t\xa0]{{0,40}}+{_COLOURS}"
-# Each choice starts with a letter, which `re` finds quickly.
+_NAME_STARTS = AhoCorasick(
+    [
+        *("pass", "pw", "pat", "密码", "パスワード", "api", "access", "secret", "private", "account", "auth"),
+        *("license", "master", "wandb", "hf", "key", "token", "credential", "ngrok", "sessionid"),
+    ]
+)
 _NAME = re.compile(
     r"pass(?:words?|wd(?<!/passwd)|phrase|code|(?<![a-z]pass))|pw(?<![a-z$]pw)d?|pat(?<=_pat)|密码|パスワード"
     r"|(?:api|access|secret|private|account|auth|license|master|wandb|hf)[_ -]?keys?"
@@ -44,7 +51,10 @@ class _Needs(Enum):
 
 def find(text: str, lower: str) -> Iterator[tuple[int, int]]:
     position = 0
-    while name := _NAME.search(lower, position):
+    whole = lower.encode(errors="replace").decode()  # the automaton refuses a lone surrogate
+    for at in sorted(start for _, start, _ in _NAME_STARTS.find_matches_as_indexes(whole, overlapping=True)):
+        if at < position or not (name := _NAME.match(lower, at)):
+            continue
         position = name.end()
         if lower[position : position + 1].isalpha() and lower[position].isascii():
             continue

@@ -30,6 +30,8 @@ _PAIR = re.compile(
     rf"{{1,7}}+){_VERSION}(?![\d%]|\.[\dx*]| ?(?:[kmg]i?b|ms|s|x)\b|b\b|e-)",
     re.ASCII,
 )
+_DOTTED = re.compile(r"\.(?<=\d\.)\d[\w.-]{0,60}+")
+_REACH = 80  # from a name's start to its version
 # The report itself shows that a word is a package's name.
 _USED = re.compile(r"(?:-packages[/\\]|pip3? install (?:-\S+ )?|import |\nfrom )([a-z][\w-]{2,40}+)", re.ASCII)
 _NOT_INSTALLED = re.compile(
@@ -52,7 +54,7 @@ def read(page: Page, project: str, listed: Collection[int]) -> Iterator[Mention]
     for rule in (_FOUND, _IN_PATH):
         yield from (mention(match, Trust.TOOL) for match in page.matches(rule))
     used: set[str] | None = None
-    for pair in _PAIR.finditer(page.lower):
+    for pair in _pairs(page.lower):
         name, joint = normalised(pair["name"]), pair["joint"]
         if pair.end() in listed or name in names().other_things:
             continue
@@ -65,6 +67,17 @@ def read(page: Page, project: str, listed: Collection[int]) -> Iterator[Mention]
             continue
         is_labelled = "==" not in joint and any(mark in joint for mark in (":", "=", "|", "version"))
         yield mention(pair, Trust.STATED if is_labelled else Trust.PROSE)
+
+
+def _pairs(lower: str) -> Iterator[re.Match[str]]:
+    """Only the text before a dotted number is searched, which is a small part of most reports."""
+    start = end = 0
+    for number in _DOTTED.finditer(lower):
+        if number.start() - _REACH > end:
+            yield from _PAIR.finditer(lower, start, end)
+            start = number.start() - _REACH
+        end = number.end() + 8
+    yield from _PAIR.finditer(lower, start, end)
 
 
 def _is_plainly_one(pair: re.Match[str], before: str) -> bool:

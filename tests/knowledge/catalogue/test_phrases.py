@@ -48,6 +48,10 @@ def test_a_phrase_with_countless_ways_to_nearly_match_is_done_with(phrase):
     assert Text(["zqq " + "a" * 60 + " zq " + "aA" * 60]).find([phrase]) is None
 
 
+def test_a_phrase_with_many_optional_words_is_found():
+    assert Text(["the gpu is not found"]).find(["{a |the |}{cuda |}gpu{s|} {is |are |}{still |}{not |never |}found"])
+
+
 def test_a_phrase_with_many_stems_is_found():
     assert Text(["it was reinitializing"]).find(["re~init~z~"])
 

@@ -46,6 +46,8 @@ def packages(body, **options):
             "transformers=4.50.0 unsloth=2025.3.1",
         ),
         ("vllm==0.5.0\nINFO 01-02 api_server.py:5] vLLM API server version 0.6.3.post1", "vllm=0.6.3.post1"),
+        ("pip install --upgrade flash_attn==2.5.8", "flash-attn=2.5.8"),
+        ("vllm/vllm-openai:v0.8.2", "vllm=0.8.2"),
         ("I use trl 0.24.0 with flash attention 2.7 and PyTorch 2.4.", "flash-attn=2.7 torch=2.4 trl=0.24.0"),
         ("We run oddkit v1.2.3.\n```\nimport oddkit\n```", "oddkit=1.2.3"),
         ("It works with trl 0.19.0 but fails with 0.20.0.", "trl=0.20.0"),
