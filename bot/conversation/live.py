@@ -14,6 +14,7 @@ from indexer.cases import Case, Match
 from indexer.index import Index
 from indexer.threads import Thread, ThreadRef
 
+_IMAGE_BYTES = 3_500_000  # what providers take, once it is encoded
 _OUT_OF_SIGHT = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.UNAVAILABLE_FOR_LEGAL_REASONS)
 
 
@@ -37,7 +38,7 @@ class LiveGitHub:
         return from_thread.run(_current, self.repository, ThreadRef(repository=self.repository.name, number=number))
 
     def image(self, address: str) -> bytes | None:
-        return None
+        return from_thread.run(self.github.image, address, _IMAGE_BYTES)
 
     async def reread(self, cases: Sequence[Case]) -> bool:
         """Brings the cases' threads up to date in the index. False if one is no longer public."""
@@ -63,7 +64,8 @@ class LiveGitHub:
             public = False
             with ignoring(*_OUT_OF_SIGHT):
                 found = await self.repository.request("GET", f"/repos/{name}")
-                public = not found["private"]
+                stored = await asyncio.to_thread(self.index.store.github_id, name)
+                public = not found["private"] and stored in (None, found["id"])
             self._public[name] = public
         return self._public[name]
 

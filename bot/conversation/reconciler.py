@@ -101,6 +101,8 @@ class Reconciler:
             return [_passed_over(ref, "no-access")]
         if not self._settings.serves(repository.name):  # It has been transferred since the event.
             return [_passed_over(ref, "owner-not-served")]
+        if await asyncio.to_thread(self._index.store.github_id, repository.name) not in (None, repository.id):
+            return [_passed_over(ref, "no-access")]  # What is stored under this name is another repository's.
         try:
             thread = await repository.thread(ref)
         except (ThreadGone, ThreadMoved) as change:

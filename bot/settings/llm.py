@@ -30,4 +30,6 @@ class LlmSettings(CoreSettings):
             raise ValueError(
                 f"GPU_TRIAGE_LLM is {self.llm!r}; write openai:NAME or anthropic:NAME, or set GPU_TRIAGE_LLM_URL too."
             )
+        if self.llm and not (self.llm_url or self.llm_key):  # Its SDK would use any credentials that it finds.
+            raise ValueError(f"GPU_TRIAGE_LLM_KEY is not set, and {provider} needs one.")
         return self

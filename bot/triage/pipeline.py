@@ -12,7 +12,6 @@ from bot.triage.dossier import Dossier
 from bot.triage.gather import Reading, examine, gather
 from bot.triage.options import Options
 from bot.triage.reply import render_reply
-from bot.triage.statement import as_answer
 from indexer.cases import Match
 from indexer.threads import Thread
 from knowledge.diagnosis.results import Diagnosis
@@ -36,6 +35,8 @@ class Triage:
     def answer(self) -> Answer:
         circumstances, consultation = self.options.circumstances, self.consultation
         if consultation and consultation.statement:
+            from bot.triage.llm.statement import as_answer  # with the parsers of the checks, which the rules never need
+
             answer = as_answer(consultation, self.dossier)
             # Whoever waits for an answer gets the rules', where the model's is none or cannot be shown unreviewed.
             if not (circumstances.commanded and (answer.silence or consultation.failures)):
@@ -93,14 +94,3 @@ def triage(
     if options.model is None or circumstances.obstacle or circumstances.rehearsing:
         return Triage(dossier, options)
     return Triage(dossier, options, options.model.consult(dossier, commanded=circumstances.commanded))
-
-
-# Until the site and the teaching commands call `triage`.
-def diagnose_with(report, options):  # type: ignore[no-untyped-def]
-    from knowledge import diagnose
-
-    return diagnose(report, catalogue=options.catalogue)
-
-
-def conclude(thread, report, diagnosis, matches, options):  # type: ignore[no-untyped-def]
-    return triage(thread, options=options, reading=Reading(report, diagnosis))

@@ -13,9 +13,9 @@ from bot.triage.dossier import Dossier
 from bot.triage.llm.connection import connect
 from bot.triage.llm.images import images_of
 from bot.triage.llm.prompt import first_message, instructions
+from bot.triage.llm.statement import as_answer, sources_of
 from bot.triage.llm.tools import Tools
 from bot.triage.reply.render import SCREEN, visible_length
-from bot.triage.statement import as_answer, sources_of
 
 log = logging.getLogger(__name__)
 

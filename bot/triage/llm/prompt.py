@@ -94,12 +94,12 @@ def _established(dossier: Dossier) -> Iterator[Found]:
     for cause in diagnosis.shown if diagnosis.proof else ():
         steps = [" ".join(filter(None, [step.text, step.command and f"`{step.command}`"])) for step in cause.steps[:3]]
         text = " ".join([f"Known fix ({cause.id}): {cause.summary}.", *cause.reasons, *steps])
-        yield Found(clip(text, 1300), endorsed=(text,))
+        yield Found(clip(text, 1300))
     for finding in (finding for finding in dossier.findings if finding.kind != "form"):
         steps = [" ".join(filter(None, [step.text, step.command and f"`{step.command}`"])) for step in finding.steps]
         text = " ".join([f"Established: {finding.headline}", finding.explanation, *steps])
         sources = tuple(Source(url=url, title=url.rpartition("/")[2].partition("#")[0]) for url in finding.sources)
-        yield Found(clip(text, 1100), sources, (text,))
+        yield Found(clip(text, 1100), sources)
 
 
 def _places(dossier: Dossier) -> list[tuple[str, int | None]]:

@@ -4,7 +4,7 @@ from bot.packages import describe
 from bot.triage.library import Library
 from bot.triage.lookups.found import RESULT_CHARS, Found, clip
 from knowledge.base import UserError
-from knowledge.platforms.recommend import TypedMachine
+from knowledge.platforms.recommend import RecommendedBuild, TypedMachine
 
 _BUILDS = 3
 
@@ -20,7 +20,11 @@ def recommend(gpu: str, driver: str = "", os: str = "linux", python: str = "", f
         answer = TypedMachine(gpu, driver=driver, os=os, python=python, framework=framework).recommend()
     except UserError as error:
         return Found(str(error))
-    lines = [f"{answer.gpu} is {answer.target}; {answer.driver.wording or 'any driver'}.", answer.problem or ""]
-    lines += (f"{build.name}: {build.command} {build.note or ''}".rstrip() for build in answer.builds[:_BUILDS])
-    text = "\n".join(filter(None, lines))
-    return Found(text, endorsed=(text,))
+    known = f"{answer.gpu} is {answer.target}; {answer.driver.wording or 'any driver'}." if answer.target else None
+    return Found("\n".join(filter(None, [known, answer.problem, *map(_build, answer.builds[:_BUILDS])])))
+
+
+def _build(build: RecommendedBuild) -> str:
+    needs = [build.driver and f"driver {build.driver} or newer", build.environment]
+    notes = [f"It needs {' and '.join(filter(None, needs))}." if any(needs) else None, build.note]
+    return " ".join(filter(None, [f"{build.name}: `{build.command}`", *notes]))

@@ -47,9 +47,8 @@ def _brief(case: Case, chars: int) -> str:
         return f"{heading}\n  {problem}"
     kind = "Unconfirmed advice" if fix.is_guess else "Fix"
     released = f", in {fix.release}" if fix.release else ""
-    return (
-        f"{heading}\n  {problem}\n  {kind} ({fix.role or fix.basis}{released}): {one_line(fix.excerpt, room * 2 // 3)}"
-    )
+    words = one_line(fix.excerpt, room * 2 // 3) if fix.quotable else "not quoted: a stranger says to run a download"
+    return f"{heading}\n  {problem}\n  {kind} ({fix.role or fix.basis}{released}): {words}"
 
 
 def thread(library: Library, name: str) -> Found:
@@ -92,4 +91,4 @@ def _whole(found: Thread, case_id: str | None) -> Found:
 def _role(comment: Comment, found: Thread) -> str:
     if comment.author_association in _MAINTAINERS:
         return "maintainer"
-    return "reporter" if comment.author and comment.author == found.author else comment.author or "someone"
+    return "reporter" if comment.author and comment.author == found.author else f"user {comment.author or ''}".strip()

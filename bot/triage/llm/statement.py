@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from bot.triage.answer import PROBABILITY, Advice, Answer, Consultation, Point, Source, Statement
+from bot.triage.check import language_of
 from bot.triage.dossier import Dossier
 from bot.triage.reply import safety
 from indexer.threads import Thread
@@ -17,7 +18,6 @@ _TITLE_CHARS = 70
 _ADDRESS = re.compile(r"https?://[^\s<>()\[\]`\"']*[^\s<>()\[\]`\"'.,;:!?]")
 _NUMBER = re.compile(r"#([0-9]{1,9})\b")
 _LINES = re.compile(r"L[0-9]{1,7}(?:-L[0-9]{1,7})?")
-_PYTHON = re.compile(r"import \w|from [\w.]+ import |[\w.]+ = |[\w.]+\(")
 
 
 def sources_of(statement: Statement, offered: Mapping[str, Source], thread: Thread) -> tuple[Source, ...]:
@@ -83,7 +83,7 @@ def _objection(consultation: Consultation, statement: Statement) -> str | None:
 
 def _step(advice: Advice, prose: Callable[[str], str]) -> Step:
     command = (advice.command or "").strip()
-    return Step(text=prose(advice.text), command=command or None, language="python" if _PYTHON.match(command) else "sh")
+    return Step(text=prose(advice.text), command=command or None, language=language_of(command))
 
 
 def _short(source: Source) -> Source:
