@@ -28,10 +28,10 @@ class Probe:
     ) -> str:
         """Test this machine's driver, GPUs and installed frameworks, and diagnose what is found.
         It runs small kernels and changes nothing. The checks that import a framework can take minutes."""
-        output = await self._run(checks)
         try:
+            output = await self._run(checks)
             measured = ProbeResult.model_validate_json(output)
-        except ValidationError:
+        except (OSError, ValidationError):
             raise UserError(f"{self.python} did not run the probe, which needs Python 3.8 or newer.") from None
         diagnosis = ""
         if report.strip() or any(check.broke for check in measured.checks):

@@ -19,7 +19,6 @@ from knowledge.catalogue.fixes import Catalogue
 from knowledge.report import Report
 
 NO_REPORT = Report(title="", text="")
-_NAMES_SHOWN = 20
 
 
 class Mistake(UserError):
@@ -66,12 +65,3 @@ class Reach:
     def library(self, repository: str = "") -> Library:
         """As for a report that names no version."""
         return open_library(self.index(), self.options(repository), Thread(title="", body=""), NO_REPORT)
-
-    def source(self, repository: str) -> Library:
-        """A library that has a project."""
-        library = self.library(repository)
-        if library.project:
-            return library
-        if names := [project.repository or project.name for project in self.projects()]:
-            raise Mistake(f"Give as `repository` one whose source is here: {', '.join(names[:_NAMES_SHOWN])}.")
-        raise Mistake("No project's source is here. `gpu-triage mcp --project DIR` serves that of a git checkout.")

@@ -28,7 +28,7 @@ _LEAST_PROBABILITY = 0.05
 _CASE_CHARS = 640
 _LINE_CHARS = 240
 _MOST = 5  # of errors, table findings and addresses
-_FIX_SOURCES = 2
+_SOURCES = 2  # of a fix or a look-up
 
 
 def diagnosis(result: Triage) -> str:
@@ -76,7 +76,7 @@ def known_fix(fix: Fix, public_url: str | None) -> str:
 
 def found(result: Found, caution: str) -> str:
     addresses = [one.url for one in result.sources if one.url not in result.text]
-    return _joined(*_sources(addresses), f"{caution}\n{_quoted(result.text)}")
+    return _joined(*_sources(addresses[:_SOURCES]), f"{caution}\n{_quoted(result.text)}")
 
 
 def probe(measured: ProbeResult, python: Path, diagnosed: str) -> str:
@@ -148,14 +148,18 @@ def _standing(diagnosis: Diagnosis) -> str:
 
 def _no_cause(report: Report) -> str:
     if report.errors or report.crash:
-        return "No known GPU cause fits. The fault may lie in the program itself: start at the first failure."
+        return (
+            "No known GPU cause fits, so the fault may lie in the program or its packages. Start at the first failure. "
+            "If a name or an argument is missing, `package` tells which releases have it."
+        )
     return "No failure was recognised. Give `diagnose` the whole output, or `search` for the symptom in a few words."
 
 
 def _match(match: FixMatch, public_url: str | None) -> str:
     fix, main = match.fix, advice(match.fix)[0]
     details = [f"{main.case}:" if main.case else "", *_steps(main.steps[:2]), *_sources(_addresses(fix, public_url))]
-    return _item(f"{fix.name} ({match.score:.2f}, {match.reason}): {fix.title}", details)
+    heading = f"{fix.name} ({match.score:.2f}, {match.reason}): {fix.title}"
+    return _item(heading, details if match.diagnosed or match.score >= _LEAST_PROBABILITY else ())
 
 
 def _advice(group: Advice) -> str:
@@ -164,7 +168,7 @@ def _advice(group: Advice) -> str:
 
 def _addresses(fix: Fix, public_url: str | None) -> list[str]:
     page = [f"{public_url.rstrip('/')}/fixes/{fix.name}"] if public_url else []
-    return [*page, *fix.sources][:_FIX_SOURCES]
+    return [*page, *fix.sources][:_SOURCES]
 
 
 def _cases(heading: str, matches: Sequence[Match]) -> str:

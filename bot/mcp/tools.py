@@ -11,6 +11,7 @@ from bot.mcp.reach import NO_REPORT, Mistake, Reach
 from bot.triage.findings.pins import packages_for
 from bot.triage.library import Library
 from bot.triage.lookups import releases, source, threads
+from bot.triage.lookups.found import Found
 from bot.triage.pipeline import triage
 from indexer.cases import Query
 from indexer.features.embedding import DEFAULT_MODEL, load_embedder
@@ -24,6 +25,7 @@ Repository = Annotated[Short, Field(description="OWNER/REPO. Needed only where s
 Version = Annotated[Short, Field(description="A release, tag or commit. By default the newest commit.")]
 
 _CASES = 5
+_NAMES = 12  # of projects or releases, in a refusal
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,10 @@ class Tools:
         indexed = library.index.store.facets(library.scope).repositories if library.index else ()
         if not library.home and len(indexed) == 1:  # a bare number can mean nothing else
             library = replace(library, home=indexed[0].value)
-        return results.found(threads.thread(library, name), results.THREADS)
+        found = threads.thread(library, name)
+        if "\n" not in found.text:  # one sentence, on why there is none
+            raise Mistake(f"{found.text} Only indexed threads can be read here, and `search` finds those.")
+        return results.found(found, results.THREADS)
 
     def package(
         self,
@@ -90,21 +95,32 @@ class Tools:
         return releases.package(Library(packages=packages), name, version or None, symbol or None).text
 
     def grep(self, text: Short, path: Short = "", version: Version = "", repository: Repository = "") -> str:
-        """Literal text in the project's source, at any release. `path` is a file, folder or glob."""
-        found = source.grep(self.reach.source(repository), _given(text, "text"), path or None, version)
-        return results.found(found, results.SOURCE)
+        """Literal text in the project's source, at any release.
+        It stops at 25 lines, so give `path`: a file, folder or glob."""
+        return self._in_source(repository, source.grep, _given(text, "text"), path or None, version)
 
     def read(self, path: Short, line: int = 1, version: Version = "", repository: Repository = "") -> str:
         """70 lines of one of the project's files, at any release, or the names in a folder."""
-        return results.found(source.read(self.reach.source(repository), path, line, version), results.SOURCE)
+        return self._in_source(repository, source.read, path, line, version)
 
     def log(self, path: Short = "", words: Short = "", repository: Repository = "") -> str:
         """The project's newest commits that touch a path, or whose message has these words."""
-        return results.found(source.log(self.reach.source(repository), path or None, words or None), results.SOURCE)
+        return self._in_source(repository, source.log, path or None, words or None)
 
     def show(self, commit: Short, path: Short = "", repository: Repository = "") -> str:
         """A commit's message and patch, and the first release that has it."""
-        return results.found(source.show(self.reach.source(repository), commit, path or None), results.SOURCE)
+        return self._in_source(repository, source.show, commit, path or None)
+
+    def _in_source(self, repository: str, look_up: Callable[..., Found], *arguments: object) -> str:
+        library = self.reach.library(repository)
+        if library.project is None:
+            if names := [project.repository or project.name for project in self.reach.projects()]:
+                raise Mistake(f"Give as `repository` one whose source is here: {', '.join(names[:_NAMES])}.")
+            raise Mistake("No project's source is here. `gpu-triage mcp --project DIR` serves that of a git checkout.")
+        if (found := look_up(library, *arguments)) is source.NO_PROJECT:
+            newest = ", ".join(release.version for release in library.project.releases[::-1][:_NAMES])
+            raise Mistake(f"The project has no such version. Its newest releases: {newest or 'none'}.")
+        return results.found(found, results.SOURCE)
 
 
 def _given(text: str, name: str) -> str:
