@@ -16,12 +16,14 @@ from pathlib import Path
 
 import psycopg
 
+from benchmarks.soak import model
 from benchmarks.soak.audit import audit
 from benchmarks.soak.cluster import Cluster
 from benchmarks.soak.mishaps import Mishaps, break_github
 from benchmarks.soak.traffic import Traffic
 from tests.fake_github.fake import FakeGitHub
 from tests.postgres import running_postgres
+from tests.scripted_model import ScriptedModel
 from tests.server import Server
 
 BATCH = 25  # deliveries that are shuffled and sent together
@@ -104,6 +106,7 @@ def main() -> None:
     parser.add_argument("--deliveries", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--logs", type=Path, help="A folder in which to keep the replicas' logs.")
+    parser.add_argument("--llm", action="store_true", help="Add a language model that is slow and often fails.")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = options.logs or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -112,7 +115,12 @@ def main() -> None:
         url = f"{stack.enter_context(running_postgres())}/postgres"
         traffic = Traffic(github, random.Random(options.seed))
         env = github.env(app=True)
-        replicas = [Server(folder / name, env, forked=True, database_url=url, **SETTINGS) for name in ("one", "two")]
+        settings, turns = SETTINGS | {"database_url": url}, None
+        if options.llm:
+            scripted = stack.enter_context(ScriptedModel())
+            settings |= scripted.settings | model.SETTINGS
+            turns = model.make_unreliable(scripted, random.Random(options.seed + 4))
+        replicas = [Server(folder / name, env, forked=True, **settings) for name in ("one", "two")]
         for replica in replicas:
             replica.start()
             stack.callback(replica.kill)
@@ -121,6 +129,8 @@ def main() -> None:
         cluster = Cluster(replicas, database, random.Random(options.seed + 3))
         cluster.wait_until_idle(PATIENCE)
         passed = soak(github, traffic, cluster, options.deliveries, options.seed)
+    if turns is not None:
+        print(f"The model's turns: {dict(turns)}")
     sys.exit(not passed)
 
 

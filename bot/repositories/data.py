@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from bot.probe.store import ProbeStore
 from bot.settings.project import ProjectSettings
 from bot.state.journal import Journal
+from bot.state.scrubbing import redact_afresh
 from bot.state.watchlist import Watchlist
 from bot.triage.projects import open_projects
 from indexer.index import Index
@@ -22,6 +23,7 @@ class RepositoryData:
     def __init__(self, index: Index, settings: ProjectSettings) -> None:
         self.index, self.store = index, index.store
         self.journal, self.watchlist = Journal(index.engine), Watchlist(index.engine)
+        redact_afresh(index.engine)  # new tables are marked as clean while they are empty
         self.fetching = open_projects(settings)
         self.projects = self.fetching or Projects(settings.projects_folder)  # those fetched before it was turned off
         self.following = Lock()

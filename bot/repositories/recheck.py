@@ -96,6 +96,8 @@ async def _reread(stored: Thread, repository: Repository, data: RepositoryData) 
             return True
         if replaced := bool(stored.id and stored.id != thread.id):  # it was an earlier repository's of this name
             await data.remove_thread(ref)
+        elif repository.api.anonymous:  # who is not told what closed it
+            thread = thread.model_copy(update={"fixed_by": stored.fixed_by, "duplicate_of": stored.duplicate_of})
         with suppress(ModelUnavailable):  # it is stored by then
             await to_thread(data.index.learn, thread)
         return replaced

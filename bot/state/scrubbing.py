@@ -88,7 +88,7 @@ def _strike_drafts(connection: Connection, gone: list[Retraction]) -> Iterator[T
         said = "\n".join(_texts([row.text, row.edited, row.workings]))
         if quoted := [each for each in sources if each.is_quoted_in(said)]:
             edited = None if row.edited and any(_repeats(each, row.edited) for each in quoted) else row.edited
-            values = _unsettled(row) | {"text": STRUCK, "edited": edited, "cites": []}
+            values: dict[str, Any] = _unsettled(row) | {"text": STRUCK, "edited": edited, "cites": []}
             connection.execute(update(drafts).where(_same_thread(drafts, row)).values(values))
             if row.state != "rejected":
                 yield _ref(row)

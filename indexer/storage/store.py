@@ -127,6 +127,13 @@ class Store:
             found: int | None = connection.scalar(query)
         return found
 
+    def may_show(self, name: str, github_id: int | None) -> bool:
+        """For a copy that is kept outside the database, and may lag: the name is still that ID's, and not hidden."""
+        query = select(repositories.c.github_id, repositories.c.private).where(repositories.c.home == name.lower())
+        with self._engine.connect() as connection:
+            row = connection.execute(query).first()
+        return not (row and row.private) and github_id in (None, row and row.github_id)
+
     def identify(self, name: str, github_id: int | None) -> None:
         with self._engine.begin() as connection:
             upsert(connection, repositories, [{"home": name.lower(), "github_id": github_id}])

@@ -93,3 +93,11 @@ async def test_an_approval_does_not_outlast_the_quote_but_a_maintainer_s_own_wor
     assert (draft.state, draft.text, draft.edited) == ("waiting", STRUCK, "Please rebuild.")
     with data.index.engine.connect() as connection:
         assert connection.execute(select(answers)).all() == []
+
+
+async def test_an_anonymous_recheck_keeps_the_fix_that_only_a_token_shows(github, project, bot, data):
+    (issue := project.issue(TITLE, CLEAR)).close(fixed_by=project.pull("The fix", merged_at=ago()))
+    await bot(issue)
+    async with github.connect(token=None) as client:
+        await recheck_threads(await client.repository(project.name), data)
+    assert [case.resolution.basis for case in data.store.export()] == ["pull-request"]

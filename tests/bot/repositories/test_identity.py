@@ -105,3 +105,13 @@ async def test_a_renaming_takes_links_along_so_that_no_silence_is_journalled_twi
     assert (case.url, case.resolution.url, case.resolution.basis) == (solved.url, fix.url, "marked")
     (comment,) = list(data.store.threads())[1].comments
     assert (comment.html_url, comment.body) == (fix.url, written)
+
+
+async def test_another_replica_s_copy_is_not_shown_once_the_database_knows_better(github, data, read):
+    repo = github.repo()
+    await read()
+    assert (data.store.may_show(NAME, repo.id), data.store.may_show(NAME, repo.id + 1)) == (True, False)
+    await data.set_private(NAME, True)
+    assert not data.store.may_show(NAME, repo.id)
+    await data.remove(NAME)
+    assert not data.store.may_show(NAME, repo.id)
