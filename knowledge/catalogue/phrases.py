@@ -29,6 +29,7 @@ MAX_PLACES = 200  # tried for one phrase, so that a log full of near misses cost
 EVIDENCE_LENGTH = 240
 SET_NAME = re.compile(r"@[a-z-]+")
 _CHOICE = re.compile(r"\{([^{}|]*\|[^{}]*)\}")
+_WILDCARD = re.compile(r"[{}*~]")
 _STEM = re.compile(r"(?<=[a-z])~|^~(?![/\d])")
 _REACH = MAX_LENGTH + MAX_GAPS * GAP
 # Between two letters a word ends only at a capital that starts another, as in RuntimeError and CUDAError.
@@ -51,6 +52,8 @@ def _literals(phrase: str) -> tuple[tuple[str, ...], ...]:
     """Every match holds one text of each group. The most telling group is first."""
     if len(phrase) > MAX_LENGTH or phrase.count("*") > MAX_GAPS:
         raise ValueError(f"a phrase has at most {MAX_LENGTH} characters and {MAX_GAPS} `*`")
+    if phrase.strip() and not _WILDCARD.search(phrase):
+        return ((phrase.lower(),),)
     parts = _parts(phrase)
     if any(prod(map(len, part)) > MAX_SPELLINGS for part in parts):
         raise ValueError(f"the choices between two `*` may make at most {MAX_SPELLINGS} spellings")

@@ -37,7 +37,11 @@ class Spellings(Generic[Named]):
     def __init__(self, known: Mapping[Name, Named], start: re.Pattern[str]) -> None:
         laptops = {(*name[:-1], "laptop"): gpu for name, gpu in known.items() if name[-1] == "m"}
         self._known = {**laptops, **known}
-        self._beginnings = {name[:length] for name in self._known for length in range(1, len(name) + 1)}
+        self._beginnings: set[Name] = set()
+        names = set(self._known)
+        while names:
+            self._beginnings |= names
+            names = {name[:-1] for name in names if len(name) > 1} - self._beginnings
         self._start = start
 
     def named(self, lower: str) -> Iterator[tuple[int, int, Named]]:

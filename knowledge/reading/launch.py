@@ -44,6 +44,7 @@ def read(page: Page) -> Iterator[Mention]:
 @lru_cache(maxsize=256)
 def _version_rules(project: str | None) -> list[Rule]:
     version = rf"(?P<project_version>{DOTTED}(?:\.?(?:rc|post|dev|a|b)\d{{1,8}})?)"
+    version += r"(?!\d| ?(?:m?s|[kmg]i?b)\b|%)"  # a time or a size
     rules = [
         Rule("version: ", r"^version: (?P<project_version>\d{3,6} \([\da-f]{7,12}\))"),  # llama.cpp and its forks
         Rule("build", r"^(?:\w{1,20}: )?build(?::| =) (?P<project_version>\d{3,6} \([\da-f]{7,12}\))"),

@@ -70,6 +70,7 @@ def test_a_long_list_is_read_whole():
 
 def test_the_project_is_a_package_too():
     assert packages("version: 3822 (abcdef1)", project="org/llama.cpp") == "llama-cpp=3822"
+    assert packages("RUN pip install tunekit      35.9s", project="org/tunekit") == ""
     assert packages("Tunekit 1.1 worked, and tunekit 1.2 fails.", project="org/tunekit") == "tunekit=1.2"
 
 
