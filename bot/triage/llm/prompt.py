@@ -77,7 +77,7 @@ def _setting(dossier: Dossier) -> Iterator[str]:
         theirs = "the reporter's version" if running.exact else "which may not be what the reporter ran"
         yield f"Source is shown at {running.snapshot.label}, {theirs}.{latest}"
         if link := running.snapshot.link("PATH", 1):
-            yield f"To cite what you have seen of it: {link} and {project.commit_link('HASH')}"
+            yield f"To cite what you have seen of it: {link} and {project.web_url}/commit/HASH"
     read = (f"{key} {report.first(key)}" for key in report.environment)
     if stated := "; ".join(read):
         yield one_line(f"Read from the report: {stated}", 400)
