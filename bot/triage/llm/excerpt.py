@@ -13,7 +13,9 @@ _ALIKE = 3  # lines that differ only in their numbers
 _NUMBER = re.compile(r"0x[0-9a-f]+|[0-9]+")
 _TROUBLE = re.compile(r"error|fail|fatal|abort|assert|exception|warn|unable|cannot|not found|invalid|out of mem", re.I)
 _TELLING = re.compile(r"version|gpu|cuda|rocm|driver|torch|nvidia|amd|gfx|\bos\b|model name|=", re.I)
-_NEVER_TELLING = re.compile(r"\s*(?:Vulnerability |Flags: |(?:X|SYS|NODE|PHB|PXB|PIX|NV#) += |[|+][ =+|-]*$|[\^~]+$)")
+_NEVER_TELLING = re.compile(r"\s*(?:Vulnerability |Flags: |(?:X|SYS|NODE|PHB|PXB|PIX|NV#) += |[|+][ =+|-]*$|[\^~]*$)")
+# The process, time and logger that open each line of a long message.
+_PREFIX = re.compile(r"(?:\([\w =]{1,40}\) |\[[^\]]{1,60}\]:? ?|[A-Z]{4,8} |[\d:-]{5,10} ){1,8}")
 
 
 def size(text: str) -> int:
@@ -38,7 +40,10 @@ def excerpt(text: str, failures: Sequence[str], room: int) -> str:
 def _distinct(text: str, failures: Sequence[str]) -> Iterator[tuple[Section, str]]:
     seen: set[str] = set()
     alike: Counter[str] = Counter()
+    above = ""
     for section, line in divide(text):
+        prefix = found[0] if (found := _PREFIX.match(line)) else ""
+        line, above = line.removeprefix(prefix) if prefix == above else line, prefix
         at = next((place for failure in failures if (place := line.find(failure)) >= 0), None)
         if line in seen or (at is None and (section is Section.TEMPLATE or _NEVER_TELLING.match(line))):
             continue
