@@ -67,7 +67,7 @@ async def refresh(github: GitHub, index: Index, settings: Settings, name: str, m
     if data.fetching and repository.clone_url:
         with suppress(ModelUnavailable):  # `_read` has said so
             await sync_project(data.fetching, repository.limited(_FOR_NOTES), index)
-    return done._replace(dropped=dropped, note=data.fetching and data.fetching.problem(repository.name))
+    return done._replace(dropped=dropped, note=data.fetching.problem(repository.name) if data.fetching else None)
 
 
 async def _read(repository: Repository, index: Index, done: Refreshed) -> None:

@@ -24,7 +24,7 @@ from bot.server.jobs.stranded import LOOK_SECONDS
 from bot.server.jobs.upkeep import Upkeep, every
 from bot.server.jobs.worker import PATIENCE_SECONDS, Worker
 from bot.server.metrics import Metrics
-from bot.server.web import site
+from bot.server.web import mcp, site
 from bot.server.web.health import Health
 from bot.server.web.webhook import Webhook
 from bot.settings import Settings
@@ -61,8 +61,16 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             health = Health(jobs, watchlist, metrics)
             app = _application(Webhook(jobs, repositories.hide_at_once, metrics, settings), health)
             site.setup(
-                app, index=index, journal=journal, jobs=jobs, probes=probes, settings=settings, started=health.started
+                app,
+                index=index,
+                journal=journal,
+                jobs=jobs,
+                probes=probes,
+                settings=settings,
+                started=health.started,
+                on_consulted=metrics.count_consultation,
             )
+            mcp.setup(app, settings)
 
             async with _listening(app, host, port):
                 await probes.open()

@@ -37,7 +37,7 @@ spec:
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
-            failureThreshold: 60
+            failureThreshold: 450 # the first start after an upgrade reads the stored threads again
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             timeoutSeconds: 5

@@ -91,7 +91,7 @@ jobs:
           path: ${{ runner.temp }}/gpu-triage-program
           key: gpu-triage-program-${{ runner.arch }}-${{ steps.python.outputs.python-version }}-${{ vars.GPU_TRIAGE_SOURCE }}--${{ env.RUN }}
 
-      - name: Restore the index
+      - name: Restore the index and the project
         uses: actions/cache/restore@v5
         with:
           path: ${{ runner.temp }}/gpu-triage
@@ -105,10 +105,14 @@ jobs:
           GPU_TRIAGE_DATA: ${{ runner.temp }}/gpu-triage
           # Waiting out an hourly limit would be paid for by the minute.
           GPU_TRIAGE_GITHUB_MAX_WAIT: "300"
+          # A language model, if the repository names one.
+          GPU_TRIAGE_LLM: ${{ vars.GPU_TRIAGE_LLM }}
+          GPU_TRIAGE_LLM_URL: ${{ vars.GPU_TRIAGE_LLM_URL }}
+          GPU_TRIAGE_LLM_KEY: ${{ secrets.GPU_TRIAGE_LLM_KEY }}
         run: gpu-triage action
 
       # A refresh that failed halfway keeps what it had read.
-      - name: Save the index
+      - name: Save the index and the project
         if: github.event_name == 'workflow_dispatch' && !cancelled() && steps.handle.outcome != 'skipped'
         uses: actions/cache/save@v5
         with:

@@ -172,7 +172,7 @@ class Store:
             connection.execute(marks.delete().where(at(marks, ref_key(ref)), ~marks.c.forgotten))
             delete(connection, revision, at(cases, ref_key(ref)))
 
-    def remove_private(self, name: str, *, sparing: Collection[int]) -> None:
+    def remove_private(self, name: str, *, sparing: Collection[int | None]) -> None:
         """Drop a repository's private cases but for these numbers. If any go, it is read from its start next time."""
         private = select(cases.c.id, cases.c.number).where(cases.c.home == name.lower(), cases.c.private)
         with writing(self._engine) as (connection, revision):

@@ -147,7 +147,8 @@ class Repositories:
                 await run_backfill(self._settings, name, threads=job.threads, outdated=outdated)
                 log.info("backfill finished" if job.threads else "project read", extra={"repository": name})
             except BackfillError:
-                if not before or await to_thread(self._watchlist.get, name):
+                still = await to_thread(self._watchlist.get, name)
+                if still or not before:
                     raise
 
     async def reread(self, name: str, installation_id: int | None) -> Repository | None:
