@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.catalogue.scene import Scene
 from knowledge.catalogue.vague import vague
-from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Candidate, Evidence
+from knowledge.diagnosis.match import Candidate, Evidence
 from knowledge.diagnosis.place import Place, place_of
 from knowledge.diagnosis.resemblance import resemblances
 
@@ -20,8 +20,9 @@ BY_PLACE = {Place.FAILURE: 1, Place.TOLD: 0, Place.ASIDE: -3}
 FOLLOWS_ANOTHER = -2  # its error is one that any earlier failure brings about, and there is such a failure
 RESEMBLES = 0.9  # for the cause that reads most like the report: less than a point, so it only breaks ties
 UNSIGNED = -7  # a cause that shows no symptom
-UNEXPLAINED = 0.5  # more for a fault of the maintainers', as most failures without a symptom are
 CONFIRMED = 50  # by a probe on a runner, which outweighs any sum of signs
+# A fault of the maintainers' can read like anything, so its cosine with every report is taken to be at least this.
+LIKE_ANYTHING = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,14 @@ class Chances:
 
 
 def score(scene: Scene, evidence: Evidence, catalogue: Catalogue) -> Chances:
-    # Wording has nothing to add to a message that names its cause, and comparing it is the slow part of a cold start.
-    is_plain = any(one.symptoms and one.written > NAMES_ITS_CAUSE for one in evidence.candidates)
-    by_cause = {} if is_plain else resemblances(scene, catalogue)
-    cosines = [by_cause.get(one.fix.cause, 0) for one in evidence.candidates]
+    by_cause = resemblances(scene, catalogue)
+    cosines = [
+        max(by_cause.get(one.fix.cause, 0), LIKE_ANYTHING * one.fix.for_maintainers) for one in evidence.candidates
+    ]
     closest = max(cosines, default=0) or 1
     odds = [
         (one, math.exp(SLOPE * (_points(one, scene) + RESEMBLES * (cosine / closest) ** 2)))
         for one, cosine in zip(evidence.candidates, cosines, strict=True)
-        if one.symptoms or one.confirmed or cosine or one.fix.for_maintainers
     ]
     no_failure = math.exp(SLOPE * NO_FAILURE)
     total = no_failure + sum(value for _, value in odds)
@@ -51,7 +51,7 @@ def _points(candidate: Candidate, scene: Scene) -> float:
     if candidate.confirmed:
         return CONFIRMED
     if not candidate.symptoms:
-        return UNSIGNED + candidate.support + candidate.doubt + UNEXPLAINED * candidate.fix.for_maintainers
+        return UNSIGNED + candidate.support + candidate.doubt
     first, follow_on = candidate.symptoms[0], vague().follow_on
     follows = first.code in follow_on and not follow_on.issuperset(scene.errors)
     place = min(place_of(hit, scene) for hit in candidate.symptoms if hit.weight == first.weight)
