@@ -22,7 +22,7 @@ RESEMBLES = 0.9  # for the cause that reads most like the report: less than a po
 UNSIGNED = -7  # a cause that shows no symptom
 CONFIRMED = 50  # by a probe on a runner, which outweighs any sum of signs
 # A fault of the maintainers' can read like anything, so its cosine with every report is taken to be at least this.
-LIKE_ANYTHING = 0.1
+LIKE_ANYTHING = 0.08
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _points(candidate: Candidate, scene: Scene) -> float:
     if candidate.confirmed:
         return CONFIRMED
     if not candidate.symptoms:
-        return UNSIGNED + candidate.support + candidate.doubt
+        return UNSIGNED + candidate.support
     first, follow_on = candidate.symptoms[0], vague().follow_on
     follows = first.code in follow_on and not follow_on.issuperset(scene.errors)
     place = min(place_of(hit, scene) for hit in candidate.symptoms if hit.weight == first.weight)
