@@ -36,6 +36,8 @@ async def _report(settings: Settings, repository: str | None) -> set[str]:
     """Print each note as it comes, and return their levels."""
     async with GitHub.connect(settings, on_wait=stderr.print) as github:
         levels = {_show(await asyncio.to_thread(_database, settings))}
+        if settings.llm:
+            levels.add(_show(await asyncio.to_thread(_language_model, settings)))
         return levels | {_show(note) async for note in examine(github, settings, repository)}
 
 
@@ -53,3 +55,12 @@ def _database(settings: Settings) -> Note:
         return Note("problem", str(error))
     count = index.store.count(Scope(all_private=True)) if index else 0
     return Note("ok", f"The settings are valid, and the index holds {count:,} threads.")
+
+
+def _language_model(settings: Settings) -> Note:
+    from bot.triage.llm.questions import try_out
+
+    try:
+        return Note("ok", f"The language model answered with a tool call, in {try_out(settings):,} tokens.")
+    except UserError as error:
+        return Note("problem", str(error))

@@ -14,6 +14,7 @@ from indexer.project.releases import time_of
 MOST_COMMITS = 5000  # in one log
 ANSWERS_KEPT = 16
 
+_HASH_CHARS = 65
 _HASH = re.compile(r"[\da-f]{7,64}")
 _FORMAT = ("--encoding=UTF-8", "--format=%x00%H %ct%x00%B%x00")
 
@@ -100,24 +101,15 @@ class History:
                 commits.append(Commit(commit, date, subject, body.strip(), self.link(commit)))
         return commits
 
-    def first_with(self, text: str, path: str, tip: str, since: str) -> Commit | None:
-        """The first commit after `since` that changes how often a file has the text."""
-        commits = self._git.text(
-            "rev-list", "--first-parent", "--reverse", tip, f"^{since}", "--", f":(top,literal){path}"
-        )
-        options = [
-            "--stdin",
-            "-r",
-            "--no-patch",
-            "--format=%H",
-            "--no-textconv",
-            "--no-ext-diff",
-            "--diff-merges=first-parent",
-        ]
-        found = self._git.text(
-            "diff-tree", *options, f"-S{text}", "--", f":(top,literal){path}", lines=commits.split(), limit=100
-        )
-        return next(iter(self.log(found.split()[0], None, None, None, 1)), None) if found.strip() else None
+    def change_of(self, text: str, path: str, *revisions: str) -> Commit | None:
+        """The first commit, of those that `git rev-list` gives, which changes how often a file has the text."""
+        if not is_argument(text):
+            return None
+        file = ["--", f":(top,literal){path}"]
+        commits = self._git.text("rev-list", "--first-parent", *revisions, *file).split()
+        options = ["--stdin", "-r", "--no-patch", "--format=%H", "--no-textconv", "--diff-merges=first-parent"]
+        found = self._git.text("diff-tree", *options, f"-S{text}", *file, lines=commits, limit=_HASH_CHARS).split()
+        return next(iter(self.log(found[0], None, None, None, 1)), None) if found else None
 
     def show(self, commit: str, path: str | None, limit: int) -> str | None:
         if (within := pathspec(path)) is None:

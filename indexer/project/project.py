@@ -21,6 +21,7 @@ from indexer.project.snapshot import Snapshot
 from knowledge.report import Fact, Report
 
 SNAPSHOTS_KEPT = 16
+RECENT_COMMITS = 200
 STRIDES = 6  # a name is looked for up to 32 releases back
 
 _REMOTE = re.compile(
@@ -161,10 +162,14 @@ class Project:
         """The later commit that brought a flag or a name, if a snapshot lacks it and the newest has it."""
         if lacking.has_name(name) or not (head := self.head):
             return None
-        commits = [
-            self._history.first_with(name, path, head.commit, lacking.commit) for path in head.sources_with(name)
-        ]
+        later = ["--reverse", head.commit, f"^{lacking.commit}"]
+        commits = [self._history.change_of(name, path, *later) for path in head.sources_with(name)]
         return min(filter(None, commits), key=lambda commit: commit.date, default=None)
+
+    def last_change_of(self, text: str, path: str) -> Commit | None:
+        """The newest of a file's recent commits that added or removed the text."""
+        head = self.head
+        return self._history.change_of(text, path, f"--max-count={RECENT_COMMITS}", head.commit) if head else None
 
     def removal_of(self, name: str, lacking: Snapshot) -> Release | None:
         """The release that dropped a flag or a name which a snapshot lacks, and an earlier release had."""

@@ -4,7 +4,7 @@ import logging
 
 from bot.packages import Packages
 from bot.triage.finding import Finding
-from bot.triage.findings import docs, flags, forms, names, releases, requirements, support
+from bot.triage.findings import docs, flags, forms, lines, names, releases, requirements, support
 from indexer.project import Project, ProjectError
 from indexer.threads import Thread
 from knowledge.catalogue.steps import Step
@@ -28,10 +28,11 @@ def find(
 
 
 def _find(thread: Thread, report: Report, project: Project | None, packages: Packages | None) -> tuple[Finding, ...]:
-    # Each of a pair tells the reporter what to install, and two such steps could conflict.
+    # Each of a group tells the reporter what to install, and two such steps could conflict.
     found = [names.find(thread, report, project, packages) or requirements.find(thread, report, project, packages)]
     if project:
-        found.append(releases.find(thread, report, project) or support.find(thread, report, project))
+        upgrades = (each.find(thread, report, project) for each in (releases, support, lines))
+        found.append(next(filter(None, upgrades), None))
         found.append(docs.find(thread, report, project))
     return tuple(filter(None, found if any(found) else [forms.find(thread, report, project)]))
 

@@ -15,11 +15,12 @@ from knowledge.reading.prose.intent import is_request, reports_failure
 from knowledge.reading.sections import Section, divide
 from knowledge.report import Report
 
+_LONGEST_REPORT = 70_000  # characters; a longer one has logs attached
 _MOST_IMAGES = 10
 _SHORT_REPORT = 400  # characters; in a longer one, an error that the title does not name is an aside
 _LEAD_CHARS = 120  # of what stands before an image or a link, and says what it shows
 
-_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)\n]*\)|<img\b[^>]*>", re.I)
+_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)\n]*\)|<img\b[^<>]*>", re.I)
 _ATTACHED = re.compile(r"/files/\d+/")
 _INTRODUCES = re.compile(
     r"^\W*$|[:：]\W*$|\b(?:below|follows|screenshot|fail\w*|logs?|this|see)\b[^.]*\W*$|如下|如图", re.I
@@ -68,6 +69,8 @@ _COMMAND = re.compile(r"`((?:python3? -m [\w.]+|[\w./-]+ (?:--version|env|versio
 
 def find(thread: Thread, report: Report, project: Project | None) -> Finding | None:
     if is_from_maintainer(thread) or is_request(report) or not reports_failure(report):
+        return None
+    if len(report.text) > _LONGEST_REPORT:
         return None
     head = project.head if project else None
     form = _form_of(thread, head) if head else None

@@ -115,13 +115,13 @@ def _fixes_in(notes: str, tie: _Tie) -> Iterator[str]:
         item = re.sub(r"\n[=~^-]{3,}$", "", item.strip())
         if _HEADING.fullmatch(item) and not tie.holds(item):
             heading = item
-        elif tie.holds(
-            item := " ".join(_BULLET.sub("", item, count=1).lstrip("# ").split())[:LONGEST_ITEM]
-        ) and _is_fix(item, heading, tie.wording):
+        elif tie.holds(item := " ".join(_BULLET.sub("", item, count=1).lstrip("# ").split())[:LONGEST_ITEM]) and is_fix(
+            item, heading, tie.wording
+        ):
             yield item
 
 
-def _is_fix(said: str, heading: str, wording: Wording) -> bool:
+def is_fix(said: str, heading: str, wording: Wording) -> bool:
     in_error = {match[0].lower() for match in _NO_FIX.finditer(wording.message)}
     denied = any(match[0].lower() not in in_error for match in _NO_FIX.finditer(f"{heading}\n{said}"))
     return (
@@ -147,12 +147,12 @@ def _from_commits(project: Project, running: Running, tie: _Tie) -> Finding | No
 def _fixing_words(commit: Commit, tie: _Tie) -> str | None:
     """Its subject, with the lines of its body that have the error if the subject lacks it."""
     if tie.holds(commit.subject):
-        return commit.subject if _is_fix(commit.subject, "", tie.wording) else None
+        return commit.subject if is_fix(commit.subject, "", tie.wording) else None
     for paragraph in commit.body.replace("\r", "").split("\n\n") if tie.wording.may_be_in(commit.body.lower()) else ():
         if (
             tie.wording.is_in(paragraph)
             and tie.holds(f"{commit.subject}\n{paragraph}")
-            and _is_fix(paragraph, commit.subject, tie.wording)
+            and is_fix(paragraph, commit.subject, tie.wording)
         ):
             line = next((line for line in paragraph.split("\n") if tie.wording.is_in(line)), None)
             return f"{commit.subject}\n\n" + (code(line[:LONGEST_ITEM]) if line else paragraph[:LONGEST_ITEM])

@@ -19,14 +19,14 @@ def announced(
     source: str | None,
 ) -> Finding:
     """`deed` is what the release does, such as "fixes this". With no release, the default branch does it."""
-    name, yours = plain(project.name), plain(running.version or running.snapshot.label)
+    name, yours = plain(project.name), plain(running.version or "")
     if release:
-        headline = f"{name} {plain(release.version)} {deed}, and you have {yours}."
+        headline = f"{name} {plain(release.version)} {deed}" + (f", and you have {yours}." if yours else ".")
         installable = canonicalize_name(project.name) in project.distributions and release.version[0].isdigit()
         command = f'pip install --upgrade "{project.name}>={release.order}"' if installable else None
         step = Step(text=f"Upgrade to {plain(release.version)} or later.", command=command)
     else:
-        headline = f"A commit after your version, {yours}, {deed}."
+        headline = f"A commit after your version{f', {yours},' if yours else ''} {deed}."
         waiting = "No release has it yet, so install" if project.releases else "Update and build"
         step = Step(text=f"{waiting} {name} from the newest source.")
     return Finding(

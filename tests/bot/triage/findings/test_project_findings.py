@@ -222,3 +222,22 @@ def test_a_step_names_no_flag_that_the_reporters_version_lacks(project):
     assert [step.text for step in without_unknown_flags(steps, report, project)] == kept
     upgraded = (Step(text="Upgrade.", command="pip install -U tunekit"), steps[4])
     assert without_unknown_flags(upgraded, report, project) == upgraded
+
+
+@pytest.mark.parametrize(
+    ("subject", "mended", "speaks"),
+    [
+        ("Fix resuming", "return state.steps_done", True),
+        ("Fix an AttributeError", "return getattr(state, 'step_total', 0)", True),
+        ("Fix the rounding", "return int(state.step_total)", False),
+        ("Rename a field", "return state.steps_done", False),
+    ],
+)
+def test_a_fix_that_replaced_the_failing_line(checkout, subject, mended, speaks):
+    checkout.commit(
+        {"setup.py": "setup(name='tunekit')", "tunekit/__init__.py": "", "tunekit/run.py": "return state.step_total\n"}
+    )
+    checkout.commit({"tunekit/run.py": mended}, subject, tag="v2.0")
+    body = crash("AttributeError: 'State' object has no attribute 'step_total'", None)
+    finding = found(checkout.open(), body.replace("go()", "return state.step_total"))
+    assert (finding and finding.headline) == ("tunekit 2.0 fixes this." if speaks else None)
