@@ -57,7 +57,8 @@ class Grounds:
     def fixes(self) -> tuple[str, ...]:
         """The commands of the known fixes, and of what the rules found for this report."""
         diagnosis = self.dossier.diagnosis
-        steps = [step for one in (*diagnosis.causes, *self.dossier.findings) for step in one.steps]
+        steps = [step for cause in diagnosis.causes for step in cause.steps]
+        steps += [step for finding in self.dossier.findings for step in finding.steps]
         steps += filter(None, (remedy.fitted({}) for fix in self.dossier.catalogue.fixes for remedy in fix.steps))
         return tuple(one.command for one in (*steps, *diagnosis.next_steps, *diagnosis.questions) if one.command)
 

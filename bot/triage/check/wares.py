@@ -18,7 +18,8 @@ _ADVISES = re.compile(
 )
 _NAME = r"`?([A-Za-z][\w.-]*\w)`?"
 _NAMED = re.compile(
-    rf"(?<![\w/.-]){_NAME}(?: (?:pip |python |pypi )?(?:package|wheel)\b| (?:from|via|with) (?:PyPI|pip|conda|npm)\b|==\d+\.\d)"
+    rf"(?<![\w/.-]){_NAME}(?: (?:pip |python |pypi )?(?:package|wheel)\b"
+    r"| (?:from|via|with) (?:PyPI|pip|conda|npm)\b|==\d+\.\d)"
     rf"|\bpackage (?:called |named |(?=`)){_NAME}|\badd {_NAME} to (?:\w+ )?`?(?:requirements|dependencies)",
     re.I,
 )
