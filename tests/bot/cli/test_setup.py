@@ -11,6 +11,8 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from tests.fake_github.git import commit
+
 
 class Form(HTMLParser):
     def __init__(self, page):
@@ -66,7 +68,7 @@ def sourced(path):
 
 async def test_the_app_gets_the_least_permissions_and_its_file_passes_check(github, setup, cli, tmp_path):
     github.api_url += "/api/v3"
-    github.repo()
+    commit(github.repo(checkout=tmp_path / "source"), {"main.py": ""})
     process, address = setup("--org", "example", "--name", 'A "quoted" <name>')
 
     assert await register(address) == f"{github.url}/apps/gpu-triage/installations/new"
