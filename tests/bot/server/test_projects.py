@@ -17,7 +17,7 @@ PAGE = "# Troubleshooting\n\nIf the wombat scheduler stalls, lower the number of
 def test_a_project_is_fetched_updated_hidden_renamed_and_removed(github, server, tmp_path):
     repo = github.repo(checkout=tmp_path / "source")
     commit(repo, {"docs/troubleshooting.md": PAGE}, tag="v1.0")
-    running = server(github.env(app=True))
+    running = server(github.env(app=True), site_rate_limit=0)
     projects = Projects(Settings(data=running.data).projects_folder)
 
     def send(event, **more):

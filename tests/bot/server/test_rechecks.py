@@ -22,7 +22,7 @@ def test_what_was_only_indexed_is_rechecked(github, cli, server, token):
     deleted.delete()
     closed.private = True
 
-    running = server(github.env() if token == "given" else github.env(token=None))
+    running = server(github.env() if token == "given" else github.env(token=None), site_rate_limit=0)
     running.wait_ready()
     running.wait_for(lambda: found(running, "quantiser shapes") == [kept.url], "the recheck")
     assert (shown.name, deleted.title) not in titles(running)
