@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import IntEnum
 
 from indexer.features import terms
 from knowledge.reading.crash.lists import among
@@ -9,6 +10,7 @@ from knowledge.report import Crash
 
 MOST_WORDS = 14  # a message's own words come first; hints and lists of values follow
 LEAST_WORDS = 4  # fewer, with no name among them, are in any log by chance
+SENTENCE = 6  # words; with no name in it, a shorter message is said by many programs
 MOST_CHARS = 600  # of a line
 
 _CLASS = re.compile(
@@ -26,11 +28,15 @@ _ASSERTED = re.compile(
     r"(?:ASSERT\w* ?\(|ASSERT: \S+ |[Aa]ssertion [`'\"]|(?:Assertion|Check) failed: )(.+?)(?:. failed|$)"
 )
 # People leave the exception's class out of a title. These are how Python itself words a wrong name.
-_WRONG_NAME = re.compile(
+WRONG_NAME = re.compile(
     r"(?<!\S)\S+ (?:object )?has no attribute \S+|cannot import name \S+(?: from \S+)?|No module named \S+"
     r"|(?<!\S)\S+ got (?:an unexpected keyword|multiple values for) argument \S+|name \S+ is not defined"
     r"|(?<!\S)\S+ missing \d+ required \S+ arguments?: \S+|undefined symbol: \S+",
     re.I,
+)
+_NOT_DECLARED = re.compile(
+    r"undeclared|implicit declaration|undefined reference|not declared|no member named|no matching function"
+    r"|referenced before assignment"
 )
 _FAILURE = re.compile(r"error|exception|fail|fatal|assert|cannot|can't|could not|unable to|invalid|^E: ", re.I)
 # Names that any program's errors have: the language's, the frameworks' basic types, units, and the macros that assert.
@@ -55,11 +61,19 @@ ANY_MISTAKE = re.compile(
 )
 
 
+class Telling(IntEnum):
+    """How far a message's words narrow down its cause."""
+
+    COMMONPLACE = 0  # it has many causes, so only the place where it was raised ties two reports
+    WORDS = 1  # a program's own sentence, or a plain word that it quotes
+    NAME = 2  # it quotes an identifier, which was filled in for this failure, or has several
+    MISSING_NAME = 3  # it says that an identifier does not exist, which leaves little room for a second cause
+
+
 @dataclass(frozen=True)
 class Message:
     words: tuple[str, ...]  # in lower case, without values, folders or the exception's class
-    naming: int  # 2 for each identifier in it, and 1 for each plain word that it quotes
-    commonplace: bool  # it has many causes, so only the place where it was raised ties two reports
+    telling: Telling
 
     @property
     def terms(self) -> list[str]:
@@ -79,21 +93,29 @@ def read_message(text: str) -> Message | None:
     said = _REST.split(_CLASS.sub("", text), maxsplit=1)[0]
     words = _words(said)[:MOST_WORDS]
     quoted = {word for name in _QUOTED.findall(said) for word in _words(name)}
-    names = {word for word in words if not _ANY_NAME.fullmatch(word.lower())}
-    naming = sum(2 if _IDENTIFIER.search(name) else name in quoted for name in names)
-    if not naming and len(words) < LEAST_WORDS:
+    names = {word for word in words if word in quoted or _IDENTIFIER.search(word)}
+    names = {name for name in names if not _ANY_NAME.fullmatch(name.lower())}
+    if not names and len(words) < LEAST_WORDS:
         return None
+    return Message(tuple(word.lower() for word in words), _telling(said, len(words), names, quoted))
+
+
+def _telling(said: str, length: int, names: set[str], quoted: set[str]) -> Telling:
     asserted = _ASSERTED.search(said)
-    commonplace = bool(
-        ANY_MISTAKE.search(said) or said.isidentifier() or (asserted and among("commonplace", asserted[1]))
-    )
-    return Message(tuple(word.lower() for word in words), naming, commonplace)
+    if ANY_MISTAKE.search(said) or said.isidentifier() or (asserted and among("commonplace", asserted[1])):
+        return Telling.COMMONPLACE
+    identifiers = set(filter(_IDENTIFIER.search, names))
+    if identifiers and (WRONG_NAME.search(said) or _NOT_DECLARED.search(said)):
+        return Telling.MISSING_NAME
+    if (identifiers & quoted or len(identifiers) > 1) and length > 1:  # a bare key does not say what lacks it
+        return Telling.NAME
+    return Telling.WORDS if names or length >= SENTENCE else Telling.COMMONPLACE
 
 
 def messages_of(title: str, text: str, crash: Crash | None) -> list[Message]:
     """Its crash's, and the one that its title quotes."""
     said = [crash.message] if crash else []
-    if named := _WRONG_NAME.search(title):
+    if named := WRONG_NAME.search(title):
         said.append(named[0])
     elif line := _quoted_line(title, text):
         said.append(line)

@@ -10,16 +10,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine, select
 
-from indexer.features.messages import ANY_MISTAKE, Message, read_message
+from indexer.features.messages import ANY_MISTAKE, Message, Telling, read_message
 from indexer.search.threads import IS_REPORT
 from indexer.storage.tables import cases, contents
 from indexer.threads import Thread
 from knowledge.report import Crash
 
-NOTHING, A_TRACE, A_LITTLE, MUCH, MOST, NEVER = 0.0, 0.05, 0.15, 0.3, 0.75, math.inf
-RARE = 5  # cases; an error that more have is a wave of one problem, whose reports are alike, or has many causes
-PHRASE = 3  # words; a shorter message is a bare key, and does not say what lacks it
-SENTENCE = 6  # words; with no name in it, a shorter message is said by many programs
+NOTHING, A_TRACE, A_LITTLE, MUCH, MORE, MOST, NEVER = 0.0, 0.02, 0.15, 0.3, 0.5, 0.75, math.inf
+# In cases. An error that more of them have is a wave of one problem, whose reports are alike, or has many causes.
+FEW, RARE = 2, 5
 
 _SIGNAL = re.compile(r"\bSIG[A-Z]+\b|(?i:segmentation fault|bus error|core dumped|fatal python error)")
 
@@ -33,16 +32,14 @@ class Shared(NamedTuple):
 
     @property
     def needs(self) -> float:
-        message, rare = self.message, self.holders <= RARE
-        if message.commonplace:
+        telling, rare = self.message.telling, self.holders <= RARE
+        if telling is Telling.MISSING_NAME:
+            return MUCH if not rare else NOTHING if self.about else A_LITTLE
+        if telling is Telling.COMMONPLACE or not (self.about and rare):
             return NEVER
-        if not message.naming:
-            return MUCH if self.about and rare and len(message.words) >= SENTENCE else NEVER
-        if len(message.words) < PHRASE:
-            return MUCH if self.about and rare else NEVER
-        if message.naming == 1 or not rare:
-            return MUCH if self.about else NEVER
-        return A_LITTLE if not self.about else A_TRACE if message.naming == 2 else NOTHING
+        if self.holders > FEW:
+            return MORE
+        return MUCH if telling is Telling.WORDS else A_TRACE if self.holders == 1 else A_LITTLE
 
 
 def shared_messages(engine: Engine, messages: Sequence[Message], ids: Collection[str]) -> dict[str, Shared]:
@@ -65,13 +62,12 @@ def shared_messages(engine: Engine, messages: Sequence[Message], ids: Collection
 
 def place_needs(crash: Crash, shared: Shared | None) -> float:
     """For a case with this crash's fingerprint. One exception may have several causes, and a framework's has many."""
-    message = read_message(crash.message)
-    if crash.kind == "framework":
+    holders, message = shared.holders if shared else 1, read_message(crash.message)
+    if crash.kind == "framework" or holders > RARE:
         return MOST
-    if shared and shared.holders > RARE:
+    if holders > FEW:
         return MUCH
     if crash.kind == "abort" and not _SIGNAL.search(crash.message):
-        if ANY_MISTAKE.search(crash.message):
-            return MUCH
-        return A_TRACE if message and message.commonplace else NOTHING
-    return MUCH if message and message.naming and not shared else A_LITTLE  # at one place, but about other names
+        return MUCH if ANY_MISTAKE.search(crash.message) else A_TRACE if holders == 1 else A_LITTLE
+    has_other_names = message and message.telling > Telling.COMMONPLACE and not shared
+    return MUCH if has_other_names else A_LITTLE
