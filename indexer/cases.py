@@ -63,6 +63,10 @@ class Case(Frozen):
     resolution: Resolution | None = None
     verdict: str | None = None  # the last probe's verdict, in Markdown
 
+    @property
+    def is_solved(self) -> bool:
+        return self.resolution is not None and not self.resolution.is_guess
+
 
 class Scope(Frozen):
     """Which cases a reader may see. The default is every public one."""
@@ -82,7 +86,7 @@ class Query(Frozen):
     exclude_url: str | None = None  # the thread itself
     scope: Scope = Scope()
     include_fixes: bool = False
-    solved_only: bool = False
+    solved_only: bool = False  # with a fix that is confirmed
     gpu: str | None = None
     cuda: str | None = None
     framework: str | None = None

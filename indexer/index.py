@@ -13,7 +13,7 @@ from indexer.cases import DEFAULT_CUTOFF, Case, Changes, Match, Query, Scope
 from indexer.cores import Mapper
 from indexer.features.embedding import DEFAULT_MODEL, load_embedder
 from indexer.search.cache import Cache
-from indexer.search.candidates import gather
+from indexer.search.candidates import gather, weigh_query
 from indexer.search.fixes import FixSearch
 from indexer.search.past import case_then, thread_then
 from indexer.search.ranking import Ranked, examine, rank
@@ -134,7 +134,7 @@ class Index:
         threads = stored_threads(self.engine, list(cases), query.scope)
         then = {id: case_then(case, threads[id], time, find) for id, case in cases.items() if id in threads}
         filed = {id: case for id, case in then.items() if not case.created_at or case.created_at <= time}
-        return {id: case for id, case in filed.items() if case.resolution or not query.solved_only}
+        return {id: case for id, case in filed.items() if case.is_solved or not query.solved_only}
 
     def examine(
         self, query: Query, *, report: Report | None = None, thread: Thread | None = None
@@ -146,7 +146,15 @@ class Index:
         vector = entries.vector_for(
             self.engine, embedder, wanted.profile.summary, thread_key(thread) if thread else None
         )
+        weighed = weigh_query(wanted, snapshot.rarity)
         found = gather(
-            snapshot, query, wanted, vector, self.store.filtered_ids(query), self.store.with_crash(wanted.crash)
+            snapshot,
+            query,
+            wanted,
+            weighed,
+            vector,
+            embedder,
+            self.store.filtered_ids(query),
+            self.store.with_crash(wanted.crash),
         )
-        return wanted, examine(self.engine, query, wanted, found, embedder, snapshot.rarity)
+        return wanted, examine(self.engine, query, wanted, found, weighed, snapshot.rarity)

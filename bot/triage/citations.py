@@ -41,7 +41,7 @@ def news(similar: Sequence[Match], thread: Thread, report: Report, cutoff: float
         fix = match.case.resolution
         if match in known:  # but they may not know which release has its fix
             return bool(fix and (fix.release or fix.unreleased))
-        return _is_of_use(match.case, thread) and bool(not knows_crash or (fix and not fix.is_guess))
+        return _is_of_use(match.case, thread) and (match.case.is_solved or not knows_crash)
 
     return tuple(filter(is_news, sure))
 
@@ -61,7 +61,7 @@ def _uselessness(case: Case) -> tuple[bool, bool]:
 
 def _is_of_use(case: Case, thread: Thread) -> bool:
     fix = case.resolution
-    if case.abandoned and (not fix or fix.is_guess):
+    if case.abandoned and not case.is_solved:
         return False
     if (fix and fix.release) or not (thread.created_at and case.active_at):
         return True

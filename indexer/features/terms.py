@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,9 @@ _GRAMMAR = """a an and any are as at be been but by can could did do does for fr
 its me my no not of on or our s should so t than that the their then there these they this to was we were what when
 which while will with would you your"""
 _STOP_WORDS = frozenset(_GRAMMAR.split())
+# Any report may say these, however few in a small index do.
+_OF_ANY_REPORT = """bug bugs issue problem question feature request error errors fail fails failed failure crash crashes
+use using used run running work works try get got please help thanks hello hi see new version support misc"""
 
 
 class Field(IntEnum):
@@ -40,6 +43,15 @@ COLUMNS = len(Field) << HASH_BITS
 def words(text: str) -> list[str]:
     """Each word's stem and, for an identifier such as cudaMallocAsync, those of its parts."""
     return [term for word in _WORD.findall(text) for term in _terms(word)]
+
+
+def telling(found: Iterable[str]) -> list[str]:
+    return [term for term in found if term not in _empty_terms()]
+
+
+@cache
+def _empty_terms() -> frozenset[str]:
+    return frozenset(words(_OF_ANY_REPORT))
 
 
 def spellings(text: str) -> dict[str, str]:

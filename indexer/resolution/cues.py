@@ -2,6 +2,7 @@
 
 import re
 from enum import Flag, auto
+from functools import lru_cache
 
 from indexer.resolution import phrases
 
@@ -55,6 +56,7 @@ _ACTION = re.compile(phrases.ACTION)
 _TELLS_A_CAUSE = 80
 
 
+@lru_cache(maxsize=4096)  # a thread is read again with each new comment
 def read_cues(prose: str) -> Cue:
     found = Cue.NONE
     for sentence in _SENTENCE_END.split(_ADDRESS.sub("http", prose.lower())):

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Engine, func, select, true
 from indexer.features.embedding import Embedder
 from indexer.search.segment import CHUNK, Floats, Mask, Segment
 from indexer.storage.entries import repair
+from indexer.storage.store import IS_SOLVED
 from indexer.storage.tables import cases, counter, entries
 
 # Changes since the last full load are reloaded together each time, and borrow its keyword rarities. So they
@@ -85,7 +86,7 @@ class Cache:
     def _load(self, which: ColumnElement[bool], embedder: Embedder, rarity: Floats | None) -> Segment:
         query = select(
             *cases.c["id", "home", "kind", "private", "number", "created_at"],
-            cases.c.resolution.is_not(None).label("solved"),
+            IS_SOLVED.label("solved"),
             *entries.c["model", "checksum", "vector", "terms"],
         ).join(entries)
         with self._engine.connect() as connection:

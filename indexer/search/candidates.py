@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from indexer.cases import Query
 from indexer.features import terms
-from indexer.features.embedding import Vectors
+from indexer.features.embedding import Embedder, Vectors
 from indexer.features.profile import comment_terms
 from indexer.features.terms import Field
 from indexer.search.cache import Part, Snapshot
@@ -45,12 +44,12 @@ COMPARISONS = {
     "title in report": Comparison(Field.TITLE, Field.REPORT, 0.5),
     "errors in errors": Comparison(Field.ERRORS, Field.ERRORS, 1),
 }
+OF_COMMENTS = tuple(name for name, each in COMPARISONS.items() if each.stored == Field.COMMENTS)
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     id: str
-    cosine: float
+    meaning: float
     overlaps: dict[str, float]  # by comparison
     holds: bool  # it has every word of one of the query's messages
 
@@ -59,14 +58,15 @@ def gather(
     snapshot: Snapshot,
     query: Query,
     wanted: Wanted,
+    weighed: Weighed,
     vector: Vectors,
+    embedder: Embedder,
     only: Collection[str] | None,
     crashes: Collection[str],
 ) -> Iterator[Candidate]:
     """`only`, if given, holds the ids that pass the query's filters, and `crashes` those with the query's crash."""
-    weighed = weigh_query(wanted, snapshot.rarity)
     # The stored keywords of comments are today's, so they choose no candidates for an earlier time.
-    choosing = [name for name, each in COMPARISONS.items() if not query.as_of or each.stored != Field.COMMENTS]
+    choosing = [name for name in COMPARISONS if not (query.as_of and name in OF_COMMENTS)]
     for part in snapshot.parts:
         segment, allowed = part.segment, _allowed(part, query, only)
         places = np.flatnonzero(allowed)
@@ -85,11 +85,14 @@ def gather(
         rows = np.union1d(rows, np.fromiter(holders, np.intp))
         found = np.array([each[rows] for each in overlaps.values()]).T.tolist()
         for row, cosine, values in zip(rows.tolist(), segment.closeness(vector, rows).tolist(), found, strict=True):
-            yield Candidate(segment.ids[row], cosine, dict(zip(overlaps, values, strict=True)), row in holders)
+            yield Candidate(
+                segment.ids[row], embedder.likeness(cosine), dict(zip(overlaps, values, strict=True)), row in holders
+            )
 
 
 def weigh_query(wanted: Wanted, rarity: Floats) -> Weighed:
-    return {name: _weigh(each.stored, wanted.profile.terms[each.asked], rarity) for name, each in COMPARISONS.items()}
+    counted = {field: _counted(asked) for field, asked in wanted.profile.terms.items()}
+    return {name: _weigh(each.stored, *counted[each.asked], rarity) for name, each in COMPARISONS.items()}
 
 
 def comment_overlaps(thread: Thread, weighed: Weighed, rarity: Floats) -> dict[str, float]:
@@ -98,11 +101,10 @@ def comment_overlaps(thread: Thread, weighed: Weighed, rarity: Floats) -> dict[s
     stored = counts * rarity[columns]
     length = max(1.0, float(np.linalg.norm(stored)))
     overlaps = {}
-    for name, each in COMPARISONS.items():
-        if each.stored == Field.COMMENTS:
-            asked, weights = weighed[name]
-            _, ours, theirs = np.intersect1d(asked, columns, return_indices=True)
-            overlaps[name] = float(weights[ours] @ stored[theirs] / length) ** each.power
+    for name in OF_COMMENTS:
+        asked, weights = weighed[name]
+        _, ours, theirs = np.intersect1d(asked, columns, return_indices=True)
+        overlaps[name] = float(weights[ours] @ stored[theirs] / length) ** COMPARISONS[name].power
     return overlaps
 
 
@@ -110,10 +112,16 @@ def _best(scores: Floats, rows: Rows, count: int) -> Rows:
     return rows if len(rows) <= count else rows[np.argpartition(-scores[rows], count - 1)[:count]]
 
 
-def _weigh(field: Field, asked: list[str], rarity: Floats) -> tuple[NDArray[np.int32], Floats]:
+def _counted(asked: list[str]) -> tuple[NDArray[np.int32], Floats]:
+    """Each term's column in the first field, and the weight of its count."""
     counts = Counter(asked)
-    columns = np.array([terms.column(field, term) for term in counts], np.int32)
-    weights = np.array([terms.weight(count) for count in counts.values()], np.float32) * rarity[columns]
+    columns = np.array([terms.column(Field.REPORT, term) for term in counts], np.int32)
+    return columns, np.array([terms.weight(count) for count in counts.values()], np.float32)
+
+
+def _weigh(field: Field, hashes: NDArray[np.int32], counts: Floats, rarity: Floats) -> tuple[NDArray[np.int32], Floats]:
+    columns = hashes + np.int32(field << terms.HASH_BITS)
+    weights = counts * rarity[columns]
     heaviest = np.argsort(-weights, kind="stable")[:QUERY_TERMS]
     return columns[heaviest], weights[heaviest] / max(1.0, float(np.linalg.norm(weights)))
 
@@ -130,7 +138,7 @@ def _allowed(part: Part, query: Query, only: Collection[str] | None) -> Mask:
     if query.as_of:  # where dates lack the hour, only a thread's number says that it came earlier that day
         later = np.greater_equal if query.before is None else np.greater
         threads &= ~later(facts["created"], query.as_of.timestamp())
-    if query.solved_only:
+    if query.solved_only and not query.as_of:  # else it is told from the threads as they were
         threads &= facts["solved"]
     if only is not None:
         threads &= segment.mask(only)

@@ -37,16 +37,22 @@ _FAMILIES: dict[EnvironmentKey, tuple[str, Callable[[str], str | None]]] = {
 
 def compare(asked: Environment, stored: Environment) -> Iterator[Remark]:
     """A remark for each key that both state."""
-    for key, (label, family) in _FAMILIES.items():
-        ours, theirs = ({family(value): value for value in each.get(key, ())} for each in (asked, stored))
-        ours.pop(None, None)
-        theirs.pop(None, None)
-        if not (ours and theirs):
-            continue
-        spell = gpu_tag if key == "gpu" else str
-        shared = next((name for name in theirs if name in ours), None)
-        if shared is None:
-            yield Remark(False, f"but another {label}: {spell(stored[key][0])}")
-        else:
-            value = spell(theirs[shared])
-            yield Remark(True, f"{'same' if value == spell(ours[shared]) else 'similar'} {label}: {value}")
+    for key in _FAMILIES:
+        if key in asked and key in stored and (remark := _remark(key, tuple(asked[key]), tuple(stored[key]))):
+            yield remark
+
+
+@lru_cache(maxsize=4096)
+def _remark(key: EnvironmentKey, asked: tuple[str, ...], stored: tuple[str, ...]) -> Remark | None:
+    label, family = _FAMILIES[key]
+    ours, theirs = ({family(value): value for value in each} for each in (asked, stored))
+    ours.pop(None, None)
+    theirs.pop(None, None)
+    if not (ours and theirs):
+        return None
+    spell = gpu_tag if key == "gpu" else str
+    shared = next((name for name in theirs if name in ours), None)
+    if shared is None:
+        return Remark(False, f"but another {label}: {spell(stored[0])}")
+    value = spell(theirs[shared])
+    return Remark(True, f"{'same' if value == spell(ours[shared]) else 'similar'} {label}: {value}")

@@ -1,6 +1,7 @@
 """Finds the known fixes for a few words or a log: the diagnosis first, then the closest ways of describing them."""
 
 import json
+import re
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.features.embedding import Embedder
+from indexer.features.messages import WRONG_NAME
 from indexer.features.summary import summarise
-from knowledge.catalogue.fixes import Catalogue, Fix
+from knowledge.catalogue.conditions import hold
+from knowledge.catalogue.fixes import USUAL_PLATFORM, Catalogue, Fix
 from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis import diagnose
+from knowledge.diagnosis.match import hits
 from knowledge.diagnosis.resemblance import fix_resemblances
 from knowledge.platforms.error_codes import canonical, lookup
 from knowledge.report import Report
@@ -22,9 +26,13 @@ WEIGHTS = Path(str(files("indexer.search") / "fixes.json"))  # `python -m benchm
 FEATURES = ("diagnosis", "closest", "overall", "wording")
 MOST_FIXES = 3
 LEAST_SCORE = 0.01
+FAIR_SCORE = 0.1  # with no fix this close, the card that a query names is looked at again
 LEAST_SHARE = 0.03  # of the best score; a fix below this is noise beside it
 SPECIAL_ODDS = 3  # a narrow fix must fit this many times better than the general one, and again if it is for AMD alone
 TITLE_CHARS = 256  # GitHub's limit
+CARD_ODDS = 3  # log-odds for a fix that the card is prone to: the tables know a "5090", and the model does not
+
+_OF_THE_CARD = re.compile(r"(?:sm|capability|gfx|architecture)[<=>]")
 
 
 def is_short(text: str) -> bool:
@@ -46,11 +54,13 @@ class Evidence(NamedTuple):
     reasons: list[str]
     diagnosed: list[str]  # names, best first
     platform: str | None
+    prone: list[bool]  # for each fix, whether the query names a card that is prone to it
+    refuted: set[str]  # names; the tables, or the query itself, rule these out
     explaining: set[str]  # where the query is nothing but an error, the names of the fixes that can cause it
 
     def admits(self, fix: Fix) -> bool:
         suits = not self.platform or fix.suits(self.platform)
-        return suits and (not self.explaining or fix.name in self.explaining)
+        return suits and fix.name not in self.refuted and (not self.explaining or fix.name in self.explaining)
 
 
 class FixSearch:
@@ -68,11 +78,18 @@ class FixSearch:
         return FixSearch(embedder)
 
     def search(self, report: Report) -> list[FixMatch]:
-        return self.choose(self.evidence(report), _weights())
+        found = self.choose(self.evidence(report), _weights())
+        plain = _without_card(report)
+        if plain != report.text and is_short(plain.strip()) and all(match.score < FAIR_SCORE for match in found):
+            again = self.choose(self.evidence(report, plain), _weights())
+            return max(found, again, key=lambda matches: [(each.diagnosed, each.score) for each in matches[:1]])
+        return found
 
     def choose(self, evidence: Evidence, weights: dict[str, float]) -> list[FixMatch]:
         """The best fix of each of the best causes."""
         odds = evidence.features @ [weights[name] for name in FEATURES] + weights["bias"]
+        if odds.max() < np.log(FAIR_SCORE / (1 - FAIR_SCORE)):
+            odds += CARD_ODDS * np.array(evidence.prone)
         by_cause: dict[str, list[FixMatch]] = {}
         for fix, score, reason in zip(self.catalogue.fixes, 1 / (1 + np.exp(-odds)), evidence.reasons, strict=True):
             diagnosed = fix.name in evidence.diagnosed
@@ -84,15 +101,17 @@ class FixSearch:
         close = [match for match in best if match.diagnosed or match.score >= least]
         return sorted(close, key=lambda match: (not match.diagnosed, -match.score))[:MOST_FIXES]
 
-    def evidence(self, report: Report) -> Evidence:
+    def evidence(self, report: Report, wording: str | None = None) -> Evidence:
+        """`wording` is embedded in place of the report's text."""
         diagnosis = diagnose(report, catalogue=self.catalogue)
         chances = {cause.fix: cause.probability for cause in diagnosis.causes}
         diagnosed = [cause.fix for cause in diagnosis.shown]
         named = lookup(report.text.strip())
         errors = {canonical(one.code) for one in report.errors} | {canonical(one.code) for one in named}
-        text = named[0].message if named and named[0].message else summarise("", report.text.split("\n"))
+        scene = Scene.of(report)
+        text = named[0].message if named and named[0].message else summarise("", (wording or report.text).split("\n"))
         vector = self._embedder.embed([text])[0]
-        resemblances = fix_resemblances(Scene.of(report))
+        resemblances = fix_resemblances(scene)
         rows, reasons = [], []
         for place, fix in enumerate(self.catalogue.fixes):
             cosines, centre = self._vectors[place] @ vector, self._vectors[place].sum(axis=0)
@@ -111,7 +130,25 @@ class FixSearch:
             else:
                 reasons.append(f"close to “{self._wordings[place][cosines.argmax()]}”")
         explaining = {fix.name for fix in self.catalogue.fixes if named and errors.intersection(fix.error_codes)}
-        return Evidence(np.array(rows, float), reasons, diagnosed, report.detail("platform"), explaining)
+        refuted = {fix.name for fix in self.catalogue.fixes if any(hits(fix, "refutations", scene))}
+        if WRONG_NAME.search(report.text) and not errors:  # all such messages read alike, so only the name counts
+            refuted |= {fix.name for fix in self.catalogue.fixes if not any(hits(fix, "symptoms", scene))}
+        prone = [not (diagnosed or report.crash) and _befalls(fix, scene.facts) for fix in self.catalogue.fixes]
+        platform = report.detail("platform") or (USUAL_PLATFORM if "gpu" in scene.facts else None)
+        return Evidence(np.array(rows, float), reasons, diagnosed, platform, prone, refuted, explaining)
+
+
+def _without_card(report: Report) -> str:
+    """To the model "7900 xtx" is a rare word, which hides what is said of it."""
+    if not (number := re.search(r"\d{2,}", report.first("gpu") or "")):
+        return report.text
+    name = rf"\b(?:(?:geforce|radeon|[rg]tx|rx) ?)*[a-z]{{0,2}}{number[0]}[a-z]?(?: ?(?:ti|xtx?|super))?\b"
+    return re.sub(name, f"{report.detail('platform') or ''} GPU".strip(), report.text, flags=re.I)
+
+
+def _befalls(fix: Fix, facts: dict[str, str]) -> bool:
+    """Whether it has a symptom that counts only on cards like the one named."""
+    return any(any(map(_OF_THE_CARD.match, sign.when)) and hold(sign.when, facts) for sign in fix.symptoms)
 
 
 def _best_of_cause(matches: list[FixMatch], platform: str | None) -> FixMatch:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from hashlib import sha256
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from indexer.cases import Case, Resolution
 from indexer.resolution import duplicate_of, resolve
 from indexer.resolution.standing import told_by
+from indexer.storage.saving import MAX_DUPLICATE_HOPS
 from indexer.threads import Thread, ThreadRef
-
-MAX_DUPLICATE_HOPS = 8
 
 
 def thread_then(thread: Thread, time: datetime) -> Thread | None:
@@ -40,9 +43,16 @@ def case_then(case: Case, now: Thread, time: datetime, find: Callable[[ThreadRef
     return case.model_copy(update=told_by(then) | {"resolution": _resolution(then, find), "verdict": None})
 
 
+# A replay meets a thread in one state many times, and picking its fix costs more than all the rest of a search.
+@cached(LRUCache(4096), key=lambda thread: sha256(thread.model_dump_json().encode()).digest(), lock=Lock())
+def _resolve(thread: Thread) -> Resolution | None:
+    could_be_settled = thread.state != "open" or len(thread.comments) > 1  # an open one needs a fix and an answer
+    return resolve(thread) if could_be_settled else None
+
+
 def _resolution(thread: Thread, find: Callable[[ThreadRef], Thread | None]) -> Resolution | None:
     for hop in range(MAX_DUPLICATE_HOPS):
-        if found := resolve(thread):
+        if found := _resolve(thread):
             return found.inherited() if hop else found
         ref = duplicate_of(thread)
         if not (original := ref and find(ref)):

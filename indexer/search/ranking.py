@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from heapq import nlargest
 from typing import NamedTuple
 
 from sqlalchemy import Engine, select
 
 from indexer.cases import Query
-from indexer.features.embedding import Embedder
 from indexer.features.messages import Message, read_message
-from indexer.search.candidates import Candidate, comment_overlaps, weigh_query
+from indexer.search.candidates import OF_COMMENTS, Candidate, Weighed, comment_overlaps
 from indexer.search.environments import Remark, compare
 from indexer.search.past import thread_then
 from indexer.search.repeats import NEVER, Shared, place_needs, shared_messages
 from indexer.search.segment import Floats
 from indexer.search.threads import stored_threads
 from indexer.search.wanted import Wanted
-from indexer.search.weights import Weights
+from indexer.search.weights import Weights, fitted
 from indexer.storage.tables import cases
 from indexer.storage.values import AnyRow
 from knowledge.platforms.error_codes import canonical
@@ -43,7 +43,7 @@ class Ranked(NamedTuple):
 
 
 def examine(
-    engine: Engine, query: Query, wanted: Wanted, found: Iterable[Candidate], embedder: Embedder, rarity: Floats
+    engine: Engine, query: Query, wanted: Wanted, found: Iterable[Candidate], weighed: Weighed, rarity: Floats
 ) -> list[Ranked]:
     """The candidates' signs, in no order and not yet scored."""
     candidates = {candidate.id: candidate for candidate in found}
@@ -55,16 +55,16 @@ def examine(
     holders = [row.id for row in rows if candidates[row.id].holds or row.id in quoted]
     shared = shared_messages(engine, list(dict.fromkeys([*wanted.messages, *quoted.values()])), holders)
     if query.as_of:
-        weighed = weigh_query(wanted, rarity)
-        went_on = [row.id for row in rows if max(row.activity[1:], default=0) >= query.as_of.timestamp()]
-        for id, now in stored_threads(engine, went_on, query.scope).items():
-            candidates[id].overlaps.update(comment_overlaps(thread_then(now, query.as_of) or now, weighed, rarity))
+        _rewind_comments(engine, query, query.as_of, weighed, rarity, rows, candidates)
     examined = []
     for row in rows:
         candidate = candidates[row.id]
-        meaning = embedder.likeness(candidate.cosine)
-        unrelated = query.related_only and not any(candidate.overlaps.values()) and meaning < CLOSE_MEANING
-        if not unrelated:
+        meaning = candidate.meaning
+        if wanted.numbered:
+            related = not wanted.errors.isdisjoint(map(canonical, row.errors))
+        else:
+            related = any(candidate.overlaps.values()) or meaning >= CLOSE_MEANING
+        if related or not query.related_only:
             examined.append(_examine(wanted, row, {"meaning": meaning, **candidate.overlaps}, shared.get(row.id)))
     return examined
 
@@ -113,6 +113,34 @@ def _examine(wanted: Wanted, row: AnyRow, likeness: dict[str, float], shared: Sh
     if ours and signs["same crash"]:
         needs = min(needs, place_needs(ours, shared))
     return Ranked(row.id, signs, errors, remarks, needs, bool(signs["same crash"]))
+
+
+def _rewind_comments(
+    engine: Engine,
+    query: Query,
+    time: datetime,
+    weighed: Weighed,
+    rarity: Floats,
+    rows: Sequence[AnyRow],
+    candidates: dict[str, Candidate],
+) -> None:
+    """Comments count as far as they were written by then. Reading them is slow, so that is done for the contenders."""
+    seconds, signs = time.timestamp(), fitted().signs
+    went_on = {row.id: min(row.activity[1:]) for row in rows if max(row.activity[1:], default=0) >= seconds}
+    if not went_on:
+        return
+
+    def by_report(row: AnyRow) -> float:
+        each = candidates[row.id]
+        words = sum(signs[name] * value for name, value in each.overlaps.items() if name not in OF_COMMENTS)
+        return words + signs["meaning"] * each.meaning
+
+    contenders = nlargest(query.offset + query.limit, rows, key=by_report)
+    for id in went_on:
+        candidates[id].overlaps.update(dict.fromkeys(OF_COMMENTS, 0.0))
+    begun = [row.id for row in contenders if went_on.get(row.id, seconds) < seconds]
+    for id, now in stored_threads(engine, begun, query.scope).items():
+        candidates[id].overlaps.update(comment_overlaps(thread_then(now, time) or now, weighed, rarity))
 
 
 def _quoted_crashes(title: str, rows: Sequence[AnyRow], candidates: dict[str, Candidate]) -> dict[str, Message]:

@@ -14,13 +14,9 @@ from indexer.storage.tables import entries
 from knowledge.platforms.error_codes import canonical
 
 SHOWN_WORDS = 4
-# Any report may say these, however few in a small index do.
-_OF_ANY_REPORT = """bug bugs issue problem question feature request error errors fail fails failed failure crash crashes
-use using used run running work works try get got please help thanks hello hi see new version support misc"""
 _NAMES = re.compile(
     r"(?<![\w.-])[\w.-]*+@[\w.-]+|https?://\S+|(?:/home|[/\\]Users)[/\\][^\s/\\]+"
 )  # of people and machines
-_EMPTY_TERMS = frozenset(terms.words(_OF_ANY_REPORT))
 
 
 def explain(
@@ -55,8 +51,8 @@ def explain(
 
 def _telling(shared: Iterable[str], case: Case) -> list[str]:
     """Every report of a project names the project."""
-    empty = _EMPTY_TERMS.union(terms.words(case.repository))
-    return [term for term in shared if term not in empty]
+    project = terms.words(case.repository)
+    return [term for term in terms.telling(shared) if term not in project]
 
 
 def _reasons(ranked: Ranked, words: Sequence[str]) -> tuple[str, ...]:
