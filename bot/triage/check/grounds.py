@@ -60,7 +60,8 @@ class Grounds:
         steps = [step for cause in diagnosis.causes for step in cause.steps]
         steps += [step for finding in self.dossier.findings for step in finding.steps]
         steps += filter(None, (remedy.fitted({}) for fix in self.dossier.catalogue.fixes for remedy in fix.steps))
-        return tuple(one.command for one in (*steps, *diagnosis.next_steps, *diagnosis.questions) if one.command)
+        asked = (question.command for question in diagnosis.questions)
+        return tuple(filter(None, [*(step.command for step in (*steps, *diagnosis.next_steps)), *asked]))
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
