@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from aiohttp import web
 
@@ -48,7 +48,7 @@ async def feedback(request: web.Request) -> web.Response:
     return await page(request, "feedback", listing=listing, **figures)
 
 
-def _figures(request: web.Request, listing: Listing) -> dict[str, object]:
+def _figures(request: web.Request, listing: Listing) -> dict[str, Any]:
     engine = request.app[SITE].journal.engine
     rows = FeedbackStore(engine).all(listing.within)
     repositories = sorted({row.repository.lower() for row in rows})
