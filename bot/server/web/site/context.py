@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import cached_property
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -13,7 +14,7 @@ from bot.server.web.site.refusal import Refusal
 from bot.settings import Settings
 from bot.state.journal import Journal
 from bot.triage.answer import Consultation
-from bot.triage.llm import for_visitors
+from bot.triage.llm import Consultant, for_visitors
 from indexer.index import Index
 
 SIGN_INS_PER_MINUTE = 10  # room for slips of the finger, none for guessing
@@ -32,18 +33,23 @@ class Site:
         on_consulted: Callable[[Consultation], None],
     ) -> None:
         self._started = started
+        self._on_consulted = on_consulted
         self.index = index
         self.journal = journal
         self.jobs = jobs
         self.probes = probes
         self.settings = settings
         self.workers = Workers(settings.site_workers)
-        self.model = for_visitors(settings, journal.engine, on_consulted)
         # A diagnosis may wait for the package index and a model, and must not keep the other pages waiting too.
-        patience = WAIT_SECONDS + settings.package_timeout + (settings.llm_timeout if self.model else 0)
+        patience = WAIT_SECONDS + settings.package_timeout + (settings.llm_timeout if settings.llm_for_visitors else 0)
         self.diagnosers = Workers(settings.site_workers, wait_seconds=patience)
         self.requests = RateLimit(settings.site_rate_limit)
         self.sign_ins = RateLimit(SIGN_INS_PER_MINUTE)
+
+    @cached_property
+    def model(self) -> Consultant | None:
+        """None unless the operator lets visitors reach it."""
+        return for_visitors(self.settings, self.journal.engine, self._on_consulted)
 
     async def searchable(self) -> None:
         """Wait out the start-up, holding no thread. Until it ends, a search would miss the known fixes."""

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.packages import open_index
-from bot.server.web.site import meanings
 from bot.server.web.site.api.models import MAX_OFFSET, SearchRequest
 from bot.server.web.site.context import Site
-from bot.server.web.site.meanings import Meaning
 from bot.server.web.site.refusal import Refusal
 from bot.state.fix_files import FixFiles
+from bot.triage import meanings
 from bot.triage.decide import Circumstances
+from bot.triage.meanings import Meaning
 from bot.triage.pipeline import Options, Triage, triage
 from bot.triage.projects import open_projects
 from indexer.cases import Case, Match, Query, Scope
-from indexer.project import Project
+from indexer.project import Project, Projects
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue, Fix, Sign
@@ -27,6 +27,9 @@ from knowledge.report import Crash, Report
 
 PUBLIC = Scope()
 CLOSE_FIX = 0.2  # a fix's score; below it, the words resemble the fix only as any words about a GPU do
+_MESSAGE = re.compile(
+    r"[a-z](?:Error|Exception)\b|(?i:no module named|no such file|has no attribute|cannot import name)"
+)
 THREAD = re.compile(r"([\w.-]+/[\w.-]+)?#([0-9]{1,9})")
 
 
@@ -37,7 +40,8 @@ class Found:
     codes: tuple[Meaning, ...] = ()  # the errors that the query names, or the first that it quotes
     errors: tuple[str, ...] = ()  # the codes in it
     fixes: Sequence[FixMatch] = ()  # no filter applies to these
-    not_gpu: Crash | None = None  # the query's error, if that has nothing to do with a GPU
+    crash: Crash | None = None
+    not_gpu: bool = False  # the query's error has nothing to do with a GPU
 
 
 def scope(repository: str = "") -> Scope:
@@ -58,8 +62,9 @@ def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found
     title, body = (text, "\n".join(numbered)) if numbered else as_report(text)
     report = read_report(title, body)
     # HIP has a twin of many of CUDA's errors. Naming both would make the query AMD's.
-    not_gpu = report.crash if report.crash and shows_no_gpu_failure(diagnose_report(report)) else None
-    fixes = closest_fixes(site, read_report(numbered[0], "") if numbered else report) if text and not not_gpu else []
+    fixes = closest_fixes(site, read_report(numbered[0], "") if numbered else report) if text else []
+    if not_gpu := quotes_other_error(report, fixes) and shows_no_gpu_failure(diagnose_report(report)):
+        fixes = []
     taken = len(fixes) if one_list else 0
     start, end = max(0, asked.offset - taken), asked.offset + asked.limit - taken
     room = max(0, end - start)
@@ -83,6 +88,7 @@ def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found
         codes=named or next(map(meanings.lookup, errors), ()),
         errors=errors,
         fixes=fixes,
+        crash=report.crash,
         not_gpu=not_gpu,
     )
 
@@ -90,6 +96,12 @@ def search(site: Site, asked: SearchRequest, *, one_list: bool = False) -> Found
 def as_report(text: str) -> tuple[str, str]:
     """A title and a body, from the one box that takes both words and logs."""
     return (text, "") if is_short(text) else ("", text)
+
+
+def quotes_other_error(report: Report, fixes: Sequence[FixMatch]) -> bool:
+    """Whether it holds an error that is unlike every known one. Mere words are too few to rule a GPU failure out."""
+    quotes = report.crash or _MESSAGE.search(report.text)
+    return bool(quotes) and not report.errors and all(match.score < CLOSE_FIX for match in fixes)
 
 
 def shows_no_gpu_failure(diagnosis: Diagnosis) -> bool:
@@ -124,11 +136,18 @@ def _options(site: Site, repository: str = "") -> Options:
 def project(site: Site, repository: str = "") -> Project | None:
     """The public project of this name. With no name, the only public one that is stored."""
     projects = open_projects(site.settings)
-    stored = map(projects.get, [repository] if repository else projects.names()) if projects else ()
-    found = [one for one in stored if one and not one.private]
+    names = ([repository] if repository else projects.names()) if projects else []
+    found = [one for name in names if projects and (one := _if_public(site, projects, name))]
     if repository and not found:
         raise Refusal(404, "No public project with this name is stored.")
     return found[0] if len(found) == 1 else None
+
+
+def _if_public(site: Site, projects: Projects, name: str) -> Project | None:
+    """A replica's copy may not know yet that its repository went private. The database does."""
+    stored = projects.get(name)
+    shown = stored and not stored.private and site.index.store.may_show(name, projects.repository_id(name))
+    return stored if shown else None
 
 
 def case(site: Site, case_id: str) -> Case:

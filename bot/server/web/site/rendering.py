@@ -7,8 +7,9 @@ from aiohttp import web
 from cachetools.func import lru_cache, ttl_cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bot.server.web.site import installs, markdown, meanings, public, wording
+from bot.server.web.site import installs, markdown, public, wording
 from bot.server.web.site.context import SITE
+from bot.triage import meanings
 from knowledge.catalogue import advice
 from knowledge.platforms.builds import PACKAGES
 

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from bot.server.web import mcp
 from indexer.cases import Scope
 from indexer.index import Index
 from indexer.storage.database import open_database
@@ -27,7 +28,9 @@ def case_ids(filled_index):
 
 @pytest.fixture(scope="module")
 def site(filled_index, tmp_path_factory):
-    with Served(filled_index, tmp_path_factory.mktemp("site")) as served:
+    served = Served(filled_index, tmp_path_factory.mktemp("site"))
+    mcp.setup(served.app, served.settings)
+    with served:
         yield served
 
 

@@ -186,10 +186,19 @@ def test_a_log_with_no_gpu_failure_is_told_so_and_offered_no_gpu_fix(site):
         assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
 
 
-def test_words_that_quote_another_kind_of_error_are_told_so_too(site):
-    page = site.submit("/diagnose", body="No module named 'yaml' on my RTX 3090").page
-    assert "This shows no GPU failure" in page.text
-    assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
+@pytest.mark.parametrize(
+    "words", ["No module named 'yaml' on my RTX 3090", "KeyError 'label' in my loader, on an A100"]
+)
+def test_words_that_quote_another_kind_of_error_are_told_so_too(site, words):
+    for page in (site.get("/", q=words).page, site.submit("/diagnose", body=words).page):
+        assert "This shows no GPU failure" in page.text
+        assert page.links("fixes/") == [] and "nvidia-smi" not in page.text
+
+
+@pytest.mark.parametrize("words", ["the model does not fit in my vram", "my program will not use the gpu"])
+def test_a_gpu_trouble_in_plain_words_is_not_denied(site, words):
+    page = site.submit("/diagnose", body=words).page
+    assert "no GPU failure" not in page.text and page.links("fixes/")
 
 
 def test_distant_cases_are_not_called_the_best_even_under_an_errors_meaning(index, serve):

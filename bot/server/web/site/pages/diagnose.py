@@ -13,7 +13,7 @@ from bot.server.web.site.rendering import render
 from bot.server.web.site.wording import display_name
 from indexer.search.fixes import is_short
 from knowledge.probe import Check
-from knowledge.reading import probe_output
+from knowledge.reading import probe_output, read_report
 from knowledge.redaction import redact
 from knowledge.report import EnvironmentKey
 from knowledge.text import normalise
@@ -62,18 +62,18 @@ def _diagnosis(request: web.Request, fields: Mapping[str, str], *, by_rules: boo
     answers = _answers(fields)
     if not (title + body).strip():
         return render(request, "diagnose.html", title="", body="", answers=answers, blank=True)
-    result = public.consult(request.app[SITE], title, body, answers, by_rules=by_rules)
+    site = request.app[SITE]
+    result = public.consult(site, title, body, answers, by_rules=by_rules)
     answer = result.answer
     checks = _probe_checks([body, *answers])
     passed = {check.status for check in checks} - {"skipped"} == {"passed"}
-    unrelated = not (answer.points or checks) and public.shows_no_gpu_failure(result.diagnosis)
-    settled = answer.points or passed or (unrelated and result.report.crash)
-    closest = [] if settled else public.closest_fixes(request.app[SITE], result.report)
-    # Mere words may be too few to show the failure that they mean, but then they are very like a known one.
-    closest = [match for match in closest if not unrelated or match.score >= public.CLOSE_FIX]
-    words = f"{title} {body}".strip()
-    wish = installs.wished(words, closest) if is_short(words) and not settled else None
-    not_gpu = unrelated and not (closest or wish)
+    settled, words = answer.points or passed, f"{title} {body}".strip()
+    typed = is_short(words) and not answers  # a few words are read as the search reads them
+    closest = [] if settled else public.closest_fixes(site, read_report(words, "") if typed else result.report)
+    wish = installs.wished(words, closest) if typed and not settled else None
+    unrelated = not (settled or checks or wish) and public.shows_no_gpu_failure(result.diagnosis)
+    if not_gpu := unrelated and (not closest or public.quotes_other_error(result.report, closest)):
+        closest = []
     return render(
         request,
         "diagnosis.html",

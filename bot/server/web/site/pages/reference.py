@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from aiohttp import web
 
 from bot.probe.source import script_text
-from bot.server.web.site import meanings, public
+from bot.server.web.site import public
 from bot.server.web.site.context import SITE, in_worker
-from bot.server.web.site.meanings import Meaning
 from bot.server.web.site.refusal import Refusal
 from bot.server.web.site.rendering import render
+from bot.triage import meanings
+from bot.triage.meanings import Meaning
 from knowledge.catalogue.fixes import Catalogue
 
 routes = web.RouteTableDef()

@@ -75,7 +75,7 @@ def _results(request: web.Request, fields: dict[str, str], page: int) -> web.Res
     found = public.search(site, asked.model_copy(update={"limit": PAGE_SIZE, "offset": (page - 1) * PAGE_SIZE}))
     log = not is_short(asked.q)
     shared = _filled(fields, *FILTERS) if log else fields
-    wish = None if log or page > 1 or found.codes else installs.wished(asked.q, found.fixes)
+    wish = None if log or page > 1 or found.codes or found.not_gpu else installs.wished(asked.q, found.fixes)
     return render(
         request,
         "search.html",
