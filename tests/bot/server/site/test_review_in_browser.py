@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 from bot.conversation import wording
 from bot.state.drafts import Drafts, Workings
+from bot.state.feedback import FeedbackStore
 from tests.bot.conversation.reports import CLEAR, DECISIVE, VAGUE, configure, reply_to, said
-from tests.bot.server.site.desk import hold
+from tests.bot.server.site.desk import hold, judged
 from tests.bot.server.site.served import TOKEN
 
 pytestmark = pytest.mark.extended
@@ -138,6 +139,31 @@ def test_a_queue_is_cleared_by_keys_alone(back_office, visit):
     shows(page, 4)
     decided = {draft.number: (draft.state, draft.edited) for draft in Drafts(back_office.journal.engine).open()}
     assert decided == {1: ("waiting", None), 2: ("approved", None), 3: ("approved", "Mine."), 4: ("waiting", None)}
+
+
+def test_the_second_half_of_a_double_click_decides_nothing(back_office, visit):
+    for number in (1, 2):
+        hold(back_office.journal, number)
+    page = signed_in(back_office, visit)
+    page.get_by_role("button", name="Approve").click()
+    shows(page, 2)
+    page.get_by_role("button", name="Approve").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.get_by_role("link", name="Feedback").click()
+    assert [draft.state for draft in Drafts(back_office.journal.engine).open()] == ["approved", "waiting"]
+
+
+def test_the_maintainers_pages_fit_a_small_phone(back_office, visit):
+    hold(back_office.journal, 1, text="word" * 60, workings=Workings(report="x" * 300, failures=("y" * 200,)))
+    for row in judged(range(3), proof="missing-fact", approved=True):
+        FeedbackStore(back_office.journal.engine).note(row)
+    page = signed_in(back_office, visit)
+    shows(page, 1)
+    page.set_viewport_size({"width": 340, "height": 640})
+    for path in ("", "/drafts", "/feedback", "/replies", "/silences", "/crashes", "/threads/example/project/1"):
+        page.goto(f"/maintainers{path}")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
 
 
 def test_an_edit_outlasts_the_end_of_a_sign_in(back_office, visit):

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from datetime import UTC, date, datetime
+from typing import Any
 
 from aiohttp import web
 
@@ -16,7 +17,7 @@ from bot.server.web.site.refusal import Refusal
 from bot.server.web.site.rendering import redirect
 from bot.server.web.site.titles import fix_titles
 from bot.state.history import Diagnosed, History
-from bot.state.journal import Action, Entry
+from bot.state.journal import Action, Journal
 from knowledge.base import UserError
 
 routes = web.RouteTableDef()
@@ -31,8 +32,8 @@ class Cause(Listing):
     week: date | None = None
 
 
-class Silences(Listing):
-    reason: Name = ""
+class Entries(Listing):
+    reason: Name = ""  # of a silence
 
 
 @routes.get("/maintainers")
@@ -60,34 +61,25 @@ async def _diagnosed(request: web.Request) -> list[Diagnosed]:
     return await asyncio.to_thread(history.diagnosed, WEEKS, guesses="guesses" in request.query)
 
 
-@routes.get("/maintainers/replies")
+@routes.get("/maintainers/{kind:replies|silences}")
 @signed_in
-async def replies(request: web.Request) -> web.Response:
-    listing, read = parse(Listing, request.query), request.app[SITE].journal.entries
-    window = {"limit": PAGE_SIZE + 1, "offset": listing.offset}
-    entries = await asyncio.to_thread(lambda: read(actions=SPOKEN, repository=listing.within, number=None, **window))
-    return await _journal(request, entries, listing, tab="replies", reasons={})
+async def journal(request: web.Request) -> web.Response:
+    kind, listing = request.match_info["kind"], parse(Entries, request.query)
+    values = await asyncio.to_thread(_entries, request.app[SITE].journal, listing, silent=kind == "silences")
+    return await page(request, "journal", tab=kind, listing=listing, **values)
 
 
-@routes.get("/maintainers/silences")
-@signed_in
-async def silences(request: web.Request) -> web.Response:
-    listing, history = parse(Silences, request.query), History(request.app[SITE].journal.engine)
-    window = {"limit": PAGE_SIZE + 1, "offset": listing.offset}
-    entries = await asyncio.to_thread(history.silences, listing.within, listing.reason, **window)
-    reasons = await asyncio.to_thread(history.reasons, listing.within)
-    return await _journal(request, entries, listing, tab="silences", reasons=reasons)
-
-
-async def _journal(
-    request: web.Request, entries: list[Entry], listing: Listing, *, tab: str, reasons: dict[str, int]
-) -> web.Response:
-    """Each entry with its thread's story, since what it says may have been overtaken."""
-    shown, history = entries[:PAGE_SIZE], History(request.app[SITE].journal.engine)
-    stories = await asyncio.to_thread(history.stories, [(entry.repository, entry.number) for entry in shown])
-    rows = [(entry, story) for entry in shown if (story := stories.get((entry.repository.lower(), entry.number)))]
-    more = len(entries) > PAGE_SIZE
-    return await page(request, "journal", tab=tab, rows=rows, reasons=reasons, listing=listing, more=more)
+def _entries(stored: Journal, listing: Entries, *, silent: bool) -> dict[str, Any]:
+    """Each with its thread's story, since what it says may have been overtaken."""
+    history, limit = History(stored.engine), PAGE_SIZE + 1
+    if silent:
+        entries = history.silences(listing.within, listing.reason, limit=limit, offset=listing.offset)
+    else:
+        entries = stored.entries(actions=SPOKEN, repository=listing.within, limit=limit, offset=listing.offset)
+    stories = history.stories((entry.repository, entry.number) for entry in entries)
+    rows = [(entry, story) for entry in entries if (story := stories.get((entry.repository.lower(), entry.number)))]
+    reasons = history.reasons(listing.within) if silent else {}
+    return {"rows": rows[:PAGE_SIZE], "more": len(entries) > PAGE_SIZE, "reasons": reasons}
 
 
 @routes.get("/maintainers/probes")
