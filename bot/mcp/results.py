@@ -9,7 +9,7 @@ from bot.triage.lookups import threads
 from bot.triage.lookups.found import Found, one_line
 from bot.triage.pipeline import Triage
 from bot.triage.reasons import HOLDS, PROOFS
-from indexer.cases import Case, Match
+from indexer.cases import Match
 from indexer.search.fixes import FixMatch
 from knowledge.catalogue.advice import Advice, GeneralStep, advice
 from knowledge.catalogue.fixes import Fix
@@ -181,16 +181,8 @@ def _case(match: Match) -> str:
     reasons = one_line("; ".join([f"Score {match.score:.2f}", *match.reasons[:2]]), _LINE_CHARS)
     fix = match.case.resolution
     addresses = [fix.url] if fix and fix.url != match.case.url else []
-    brief = threads.listed([_safe_to_quote(match.case)], _CASE_CHARS).text
+    brief = threads.listed([match.case], _CASE_CHARS).text
     return _quoted(brief + indent("\n".join(["", reasons, *_sources(addresses)]), "  "))
-
-
-def _safe_to_quote(case: Case) -> Case:
-    """An agent may run what it reads."""
-    if case.resolution is None or case.resolution.quotable:
-        return case
-    withheld = {"excerpt": "not quoted, since it says to download or run something and no maintainer endorsed it"}
-    return case.model_copy(update={"resolution": case.resolution.model_copy(update=withheld)})
 
 
 def _steps(steps: Iterable[Step | GeneralStep]) -> Iterator[str]:

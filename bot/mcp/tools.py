@@ -91,7 +91,7 @@ class Tools:
         """A Python package's releases and requirements, or the release that added or removed a symbol.
         For well-known GPU packages and the project's requirements."""
         options = self.reach.options(repository)
-        packages = options.package_index and packages_for(options.package_index, options.project, NO_REPORT, None)
+        packages = packages_for(index, options.project, NO_REPORT, None) if (index := options.package_index) else None
         return releases.package(Library(packages=packages), name, version or None, symbol or None).text
 
     def grep(self, text: Short, path: Short = "", version: Version = "", repository: Repository = "") -> str:
