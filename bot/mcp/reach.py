@@ -42,8 +42,17 @@ class Reach:
         if self.checkout:
             return [self.checkout]
         store = open_projects(self.settings) if self.settings.projects_folder.exists() else None
-        stored = map(store.get, store.names()) if store else ()
-        return [project for project in stored if project and (self.private or not project.private)]
+        if store is None:
+            return []
+        index = self.index()
+
+        def is_public(project: Project) -> bool:
+            name = project.repository
+            return not project.private and (index is None or index.store.may_show(name, store.repository_id(name)))
+
+        return [
+            project for project in map(store.get, store.names()) if project and (self.private or is_public(project))
+        ]
 
     def project(self, repository: str) -> Project | None:
         """With no name, the only one. A private project is missing in the same way as one that never was."""

@@ -28,8 +28,8 @@ LISTING = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
 def serve(cases, tmp_path):
     with ExitStack() as stack:
 
-        def start(**settings):
-            served = Served(cases, tmp_path / "site", engine=cases.engine, **settings)
+        def start(index=cases, **settings):
+            served = Served(index, tmp_path / "site", engine=index.engine, **settings)
             mcp.setup(served.app, served.settings)
             return stack.enter_context(served)
 
@@ -94,6 +94,15 @@ async def test_no_private_project_is_reached_nor_its_requirements(serve, checkou
     assert not any("zanzibar" in path for path in package_index.requests)
 
 
+async def test_a_project_that_another_replica_has_hidden_is_not_reached(serve, checkouts, index):
+    site = serve(index)
+    store(site, checkouts)
+    async with Client(f"{site.url}/mcp") as client:
+        assert "tunekit/engine.py" in await ask(client, "grep", text="load")
+        index.store.set_private("example/project", True)
+        assert "No project's source" in await refusal(client, "grep", text="load")
+
+
 async def test_no_language_model_is_asked(serve, llm):
     site = serve(**llm.settings, llm_for_visitors=True)
     async with Client(f"{site.url}/mcp") as client:
@@ -155,6 +164,12 @@ def test_llms_txt_says_how_to_connect(serve):
     assert json.loads(configuration)["mcpServers"]["gpu-triage"]["url"] == f"{site.url}/mcp"
     assert all(f"- `{name}`: " in answer.body for name in PUBLIC_TOOLS)
     assert "524,288 bytes, and one address may make 30 a minute" in answer.body
+
+
+@pytest.mark.extended
+async def test_the_real_server_has_it(server):
+    async with Client(f"{server().url}/mcp") as client:
+        assert "cu118" in await ask(client, "recommend", gpu="GTX 1080 Ti", driver="470")
 
 
 @pytest.mark.extended
