@@ -7,6 +7,7 @@ from textwrap import indent
 from bot.triage.finding import Finding
 from bot.triage.lookups import threads
 from bot.triage.lookups.found import Found, one_line
+from bot.triage.meanings import Meaning, meaning
 from bot.triage.pipeline import Triage
 from bot.triage.reasons import HOLDS, PROOFS
 from indexer.cases import Match
@@ -15,7 +16,6 @@ from knowledge.catalogue.advice import Advice, GeneralStep, advice
 from knowledge.catalogue.fixes import Fix
 from knowledge.catalogue.steps import STEPS_SHOWN, Step
 from knowledge.diagnosis.results import Cause, Diagnosis
-from knowledge.platforms import error_codes
 from knowledge.probe import ProbeResult
 from knowledge.report import Report
 from knowledge.text import normalise
@@ -53,12 +53,12 @@ def diagnosis(result: Triage) -> str:
     )
 
 
-def search(query: str, fixes: Sequence[FixMatch], matches: Sequence[Match], public_url: str | None) -> str:
+def search(
+    codes: Sequence[Meaning], fixes: Sequence[FixMatch], matches: Sequence[Match], public_url: str | None
+) -> str:
     return (
         _joined(
-            _section(
-                "Error codes", (f"- {one.code}: {one.meaning}" for one in error_codes.lookup(query) if one.meaning)
-            ),
+            _section("Error codes", (f"- {_explained(one)}" for one in codes)),
             _section(f"Known fixes. {_MORE}", (_match(one, public_url) for one in fixes)),
             _cases("Earlier threads and docs", matches),
         )
@@ -103,10 +103,13 @@ def _facts(report: Report) -> Iterator[str]:
         frame = f" (in {one_line(crash.frame, _LINE_CHARS)})" if crash.frame else ""
         yield f"- First failure: {one_line(crash.message, _LINE_CHARS)}{frame}"
     for error in report.errors[:_MOST]:
-        meaning = next((f": {one.meaning}" for one in error_codes.lookup(error.code) if one.meaning), "")
-        yield f"- Error {error.code}{meaning}"
+        yield f"- Error {_explained(meaning(error.code))}"
     for warning in report.warnings[:_MOST]:
         yield f"- Harmless: {one_line(warning.evidence, _LINE_CHARS)}"
+
+
+def _explained(error: Meaning) -> str:
+    return ": ".join(filter(None, [error.code, error.meaning or error.message]))
 
 
 def _project(result: Triage) -> Iterator[str]:

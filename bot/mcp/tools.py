@@ -8,6 +8,7 @@ from pydantic import Field
 
 from bot.mcp import results
 from bot.mcp.reach import NO_REPORT, Mistake, Reach
+from bot.triage import meanings
 from bot.triage.findings.pins import packages_for
 from bot.triage.library import Library
 from bot.triage.lookups import releases, source, threads
@@ -53,11 +54,13 @@ class Tools:
         text, reach = _given(query, "query").strip(), self.reach
         if fix := (reach.catalogue or Catalogue.builtin()).get(text):
             return results.known_fix(fix, reach.settings.public_url)
-        title, body = (text, "") if is_short(text) else ("", text)
+        # Few reports print an error's number, so a number is searched as the first error that it can mean.
+        words = next((error.code for error in meanings.numbered(text)), text)
+        title, body = (words, "") if is_short(words) else ("", words)
         report = read_clipped(title, body, None)
         fixes = FixSearch.builtin(load_embedder(reach.settings.model or DEFAULT_MODEL)).search(report)
         matches = reach.library().search(Query(title=title, body=body, related_only=True, limit=_CASES), report=report)
-        return results.search(text, fixes, matches, reach.settings.public_url)
+        return results.search(meanings.lookup(text), fixes, matches, reach.settings.public_url)
 
     def recommend(
         self,

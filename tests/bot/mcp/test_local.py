@@ -99,7 +99,7 @@ async def test_a_diagnosis_has_what_the_packages_releases_prove(connect, package
     assert 'pip install "trl' in text
 
 
-@pytest.mark.parametrize("query", ["801", "CUDA_ERROR_NOT_SUPPORTED"])
+@pytest.mark.parametrize("query", ["801", "error 801", "CUDA_ERROR_NOT_SUPPORTED"])
 async def test_an_error_is_found_by_its_number_or_symbol(connect, query):
     async with connect() as client:
         text = await ask(client, "search", query=query)
