@@ -46,7 +46,7 @@ def flag(name: str, grounds: Grounds, *, of_any_program: bool = False) -> Iterat
         name in words("names.common_flags") or any(name in FLAG.findall(one) for one in grounds.fixes)
     ):
         return
-    if not _is_borrowed(name.lstrip("-").replace("-", "_"), grounds):
+    if not (_abbreviates(name, grounds) or _is_borrowed(name.lstrip("-").replace("-", "_"), grounds)):
         yield f"{_version(grounds)} has no flag {shown(name)}, so grep for the right one or leave it out."
 
 
@@ -123,6 +123,13 @@ def symbol(wanted: Symbol, grounds: Grounds) -> Iterator[str]:
     moves = re.search(rf"install\b.*\b{re.escape(package)}\b", grounds.answer)
     if packages and stated and not moves and packages.has(package, stated.value, wanted) is False:
         yield f"{package} {stated.value} has no {shown(str(wanted))}, so look up the right name or leave it out."
+
+
+def _abbreviates(name: str, grounds: Grounds) -> bool:
+    """argparse takes a flag's first words for the whole, which must then be harmless too."""
+    lines = (hit.text for snapshot in grounds.snapshots for hit in snapshot.grep(f"{name}-"))
+    meant = {whole for line in lines for whole in FLAG.findall(line) if whole.startswith(f"{name}-")}
+    return bool(meant) and not any(failure for whole in meant for failure in unsafe(whole))
 
 
 def _is_borrowed(argument: str, grounds: Grounds) -> bool:

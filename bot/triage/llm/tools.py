@@ -52,7 +52,7 @@ class Tools:
         return self._make(source.grep, self.dossier.library, text, path or None, version)
 
     def read(self, path: str, line: int = 1, version: str = "") -> str:
-        """70 lines of a file."""
+        """Up to 70 lines of a file, or a folder's names."""
         return self._make(source.read, self.dossier.library, path, line, version)
 
     def log(self, path: str = "", words: str = "") -> str:

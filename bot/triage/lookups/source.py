@@ -28,6 +28,10 @@ def grep(library: Library, text: str, path: str | None = None, version: str | No
     lines = [f"{hit.path}:{hit.line}: {one_line(hit.text, 160)}" for hit in hits]
     sources = (source for hit in hits for source in _file(snapshot, hit.path, hit.line))
     listing = clip(redact("\n".join(lines)), RESULT_CHARS) or "No match."
+    if len(hits) == _HITS:
+        listing += "\nThere may be more; give a path or a longer text."
+    elif path and not hits and not any(name.startswith(path.rstrip("*/")) for name in snapshot.files):
+        listing += " No file's path begins so."
     return Found(f"At {snapshot.label}:\n{listing}", tuple(sources))
 
 

@@ -139,3 +139,8 @@ def test_versions_and_arguments_are_held_against_the_package_index(check, packag
 )
 def test_a_block_is_labelled_with_the_language_that_it_was_checked_in(command, language):
     assert language_of(command) == language
+
+
+def test_a_flags_first_words_stand_for_it_unless_it_lifts_a_safeguard(check):
+    assert check(command="tunekit --batch 2") == []
+    assert check(command="tunekit --skip") != []
