@@ -28,6 +28,7 @@ from bot.server.web import mcp, site
 from bot.server.web.health import Health
 from bot.server.web.webhook import Webhook
 from bot.settings import Settings
+from bot.state.budget import settle_cut_off
 from bot.state.opening import open_index
 from indexer.index import Index
 from knowledge.base import UserError
@@ -87,6 +88,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
                 _explain_what_is_off(settings, github)
                 await _run_until(stop, chores)
             await worker.drain()
+            await asyncio.to_thread(settle_cut_off)
     log.info("stopped")
 
 

@@ -9,6 +9,13 @@ from bot.state.marker import digest
 from bot.state.tables import checkpoints, spending
 from indexer.storage.database import upsert
 
+# What an answer counts as when a shutdown cut it off. A whole one usually takes less.
+_CUT_OFF = 25_000
+
+
+class Busy(Exception):
+    """The model is working on as many threads as it may, and the caller does not wait."""
+
 
 class Spent(Exception):
     """The message is a sentence on which limit is reached."""
@@ -17,6 +24,9 @@ class Spent(Exception):
 class Allowance(NamedTuple):
     id: int
     tokens: int
+
+
+_unsettled: dict[Allowance, "Budget"] = {}  # in this process
 
 
 class Budget:
@@ -37,8 +47,17 @@ class Budget:
             if author and (left := min(left, theirs)) <= 0:
                 raise Spent("This author has had their tokens for the day.")
             row = spending.insert().values(at=now, author=who, tokens=min(tokens, left)).returning(spending.c.id)
-            return Allowance(connection.execute(row).scalar_one(), min(tokens, left))
+            allowance = Allowance(connection.execute(row).scalar_one(), min(tokens, left))
+        _unsettled[allowance] = self
+        return allowance
 
     def settle(self, allowance: Allowance, tokens: int) -> None:
         with self._engine.begin() as connection:
             connection.execute(update(spending).where(spending.c.id == allowance.id).values(tokens=tokens))
+        _unsettled.pop(allowance, None)
+
+
+def settle_cut_off() -> None:
+    """For a process that is stopping. Its whole allowances would leave the next one too little to ask again."""
+    for allowance, budget in list(_unsettled.items()):
+        budget.settle(allowance, min(allowance.tokens, _CUT_OFF))

@@ -20,6 +20,7 @@ from bot.server.jobs.stranded import Stranded
 from bot.server.logs import secrets_of, without_secrets
 from bot.server.metrics import Metrics
 from bot.settings import Settings
+from bot.state.budget import Busy
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,8 @@ PATIENCE_SECONDS = 1.5
 _WAITS_END = timedelta(days=1)
 # Times the first retry's wait: 30 s by default, well past the 10 s in which GitHub ends a request.
 _SECOND_LOOK = 15
+# Likewise, for a job that found the language model busy: 10 s, since each try reads its thread again.
+_MODEL_WAIT = 5
 
 
 class JobFailed(Exception):
@@ -68,9 +71,10 @@ class Worker:
             await _apart(jobs.enqueue_poll(probe_id))
 
     async def open(self) -> None:
+        with_the_model = self._settings.llm_concurrency if self._settings.llm else 0  # these only wait
         await DBOS.register_queue_async(
             MAIN_QUEUE,
-            worker_concurrency=self._settings.workers,
+            worker_concurrency=self._settings.workers + with_the_model,
             partition_concurrency=1,
             polling_interval_sec=_POLL_SECONDS,
         )
@@ -94,11 +98,11 @@ class Worker:
             fields = {"job": job_id, "kind": job.kind, "subject": job.subject, "attempt": attempt}
             message = without_secrets(f"{type(error).__name__}: {error}", secrets_of(self._settings))
             age = datetime.now(UTC) - job.at
-            if isinstance(error, RateLimited) and error.seconds and age < _WAITS_END:
+            if (wait := self._wait_after(error)) and age < _WAITS_END:
                 self._metrics.jobs.labels(job.kind, "put-off").inc()
                 log.info("job put off", extra={**fields, "error": message})
                 # The longer jobs have waited, the more they spread out, or all would reread GitHub for one free turn.
-                delay = error.seconds + random.uniform(0, max(age.total_seconds(), 0) / 10)
+                delay = wait + random.uniform(0, max(age.total_seconds(), 0) / 10)
                 await self._again(job, job_id, attempt, delay, f"wait-{uuid4().hex[:8]}")
                 return
             if attempt >= self._settings.job_attempts:
@@ -111,6 +115,12 @@ class Worker:
         else:
             self._metrics.jobs.labels(job.kind, "done").inc()
             self._metrics.job_latency_seconds.labels(job.kind).observe((datetime.now(UTC) - job.at).total_seconds())
+
+    def _wait_after(self, error: Exception) -> float | None:
+        """Seconds, where the job has not failed and only has to wait its turn."""
+        if isinstance(error, Busy):
+            return self._settings.job_retry_seconds * _MODEL_WAIT
+        return error.seconds if isinstance(error, RateLimited) else None
 
     async def _try_later(self, job: Job, job_id: str, attempt: int, *, unconfirmed: bool) -> None:
         first = self._settings.job_retry_seconds
