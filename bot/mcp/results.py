@@ -146,7 +146,8 @@ def _cause(cause: Cause, result: Triage) -> str:
 def _standing(diagnosis: Diagnosis) -> str:
     proved = diagnosis.shown and diagnosis.proof and diagnosis.proof != "missing-fact"
     proof = PROOFS[diagnosis.proof or ""] if proved else "Nothing proves one, so check before you act."
-    return f"{proof} But: {HOLDS[diagnosis.objection]}" if diagnosis.objection else proof
+    # That the steps are no news is a reason not to post, and no doubt about the cause.
+    return proof if diagnosis.objection in (None, "no-step") else f"{proof} But: {HOLDS[diagnosis.objection or '']}"
 
 
 def _no_cause(report: Report) -> str:

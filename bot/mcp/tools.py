@@ -26,6 +26,7 @@ Repository = Annotated[Short, Field(description="OWNER/REPO. Needed only where s
 Version = Annotated[Short, Field(description="A release, tag or commit. By default the newest commit.")]
 
 _CASES = 5
+_LEAST_SCORE = 0.03  # a person skims past the cases below this, but an agent pays for each
 _NAMES = 12  # of projects or releases, in a refusal
 
 
@@ -60,7 +61,9 @@ class Tools:
         report = read_clipped(title, body, None)
         fixes = FixSearch.builtin(load_embedder(reach.settings.model or DEFAULT_MODEL)).search(report)
         matches = reach.library().search(Query(title=title, body=body, related_only=True, limit=_CASES), report=report)
-        return results.search(meanings.lookup(text), fixes, matches, reach.settings.public_url)
+        codes = {error.code for error in report.errors}
+        close = [one for one in matches if one.score >= _LEAST_SCORE or codes & {*one.case.errors}]
+        return results.search(meanings.lookup(text), fixes, close, reach.settings.public_url)
 
     def recommend(
         self,

@@ -107,6 +107,12 @@ async def test_an_error_is_found_by_its_number_or_symbol(connect, query):
     assert "- feature-unsupported" in text
 
 
+async def test_a_search_lists_a_thread_for_one_rare_word_and_none_that_is_only_the_nearest(connect, cases):
+    async with connect(cases) as client:
+        assert "example/project/issues/5" in await ask(client, "search", query="numbat")
+        assert THREADS not in await ask(client, "search", query="Xid 79")
+
+
 async def test_a_fix_is_given_whole_for_its_id(connect):
     async with connect() as client:
         text = await ask(client, "search", query="arch-not-built")
