@@ -183,7 +183,8 @@ def _silence(scene: Scene, chances: Chances, reply: _Reply) -> tuple[str, str] |
     if elsewhere and (scene.errors or scene.report.crash or scene.text.opening.find(("@trouble", "@hang"))):
         return "other-platform", "The failure is on a platform that no known fix covers."
     mendable = sum(chance for one, chance in chances.candidates if one.symptoms and not one.fix.for_maintainers)
-    if questions.SCREENSHOT in reply.questions or (mendable >= NAMED and (reply.questions or reply.next_steps)):
+    is_open = 1 - mendable < NAMED  # it is not firm that there is nothing for the reporter to mend
+    if questions.SCREENSHOT in reply.questions or (is_open and (reply.questions or reply.next_steps)):
         return None
     if chances.no_failure >= NAMED and not scene.errors:
         return "no-gpu-failure", "The report most likely shows no current GPU failure."

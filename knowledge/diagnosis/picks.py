@@ -14,7 +14,7 @@ from knowledge.diagnosis.score import Chances
 
 MAX_CAUSES = 3
 # The two thresholds on probabilities. They shape a reply, and have no say in whether it is proved.
-NAMED = 0.55  # a cause is named; so are two rivals, or a question is asked, that reach it together
+NAMED = 0.55  # from here on an outcome is firm, and a cause is named
 LIKELY = 0.9
 
 
