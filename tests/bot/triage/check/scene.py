@@ -5,7 +5,8 @@ FILES = {
     '[project.scripts]\ntunekit = "tunekit.cli:main"\n',
     "requirements.txt": "numpy\n",
     "tunekit/__init__.py": "class Tuner:\n    def __init__(self, batch_size=1, trust_remote_code=False): ...\n",
-    "tunekit/cli.py": 'FLAGS = "--batch-size --model --no-graphs --skip-tls-check --trust-remote-code -ngl"\nTUNEKIT_FUSED = 1\n'
+    "tunekit/cli.py": 'FLAGS = "--batch-size --model --no-graphs --skip-tls-check --trust-remote-code -ngl"\n'
+    "TUNEKIT_FUSED = 1\n"
     'os.remove("stale.lock")\n',
     "examples/sft.py": "",
     "CMakeLists.txt": "option(TK_CUDA OFF)\nadd_executable(tk-server main.cpp)\n",
