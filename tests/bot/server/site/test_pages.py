@@ -47,7 +47,7 @@ def test_a_guessed_fix_is_shown_as_a_guess(index, serve):
     (case,) = site.get("/api/cases").json["cases"]
     assert case["resolution"]["guess"]
     for page in (site.get(f"/cases/{case['id']}").page, site.get("/cases").page):
-        assert "Possible fix" in page.text and "nobody confirmed" in page.text
+        assert "Possible fix" in page.text and "This is a guess: neither" in page.text
         assert "Solved example" not in page.text
 
 

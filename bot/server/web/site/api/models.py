@@ -82,7 +82,7 @@ class PublicResolution(Frozen):
     url: str
     excerpt: str | None = Field(description="Markdown from a stranger, not sanitised. Null if it is unsafe to repeat.")
     basis: Basis
-    guess: bool = Field(description="Nobody confirmed that it worked.")
+    guess: bool = Field(description="Neither the reporter nor a maintainer confirmed that it worked.")
     author: str | None
     role: str | None
     date: AwareDatetime | None

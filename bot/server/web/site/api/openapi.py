@@ -13,7 +13,7 @@ from bot.server.web.site.context import Site
 
 _REFUSALS = {
     400: "A parameter or the body is invalid.",
-    404: "There is no such public case or known fix.",
+    404: "There is no such public case, project or known fix.",
     408: "The body took too long to arrive.",
     413: "The text is over the size limit.",
     429: "Too many requests from this address; see Retry-After.",
@@ -60,7 +60,8 @@ def document(operations: Sequence[Operation]) -> dict[str, Any]:
 
 
 def _describe(operation: Operation, content: dict[Any, Any]) -> dict[str, Any]:
-    statuses = [400, 413, 429, 503] + [404] * ("{" in operation.path) + [408] * (operation.method == "POST")
+    looks_up = not {"id", "project"}.isdisjoint(operation.takes.model_fields)
+    statuses = [400, 413, 429, 503] + [404] * looks_up + [408] * (operation.method == "POST")
     refusals = {str(n): {"description": _REFUSALS[n], "content": content[ErrorResponse]} for n in sorted(statuses)}
     described: dict[str, Any] = {
         "operationId": operation.name,
