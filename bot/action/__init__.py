@@ -1,1 +1,1 @@
-"""The bot as a GitHub Action: one run for each event, and nothing kept between runs but a cache that may vanish."""
+"""The bot as a GitHub Action: one run for each event, with only a cache and a few artifacts kept between runs."""

@@ -1,14 +1,15 @@
 """Handles one thread's event with the server's own reconciler, less what that remembers."""
 
 import asyncio
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from typing import ClassVar
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
+from bot.action.ledger import RunLedger
 from bot.conversation import Reconciler
 from bot.github import GitHub, GitHubError, NotInstalled, Repository
 from bot.github.errors import ignoring
@@ -18,6 +19,7 @@ from bot.settings import Settings
 from bot.settings.conversation import Mode
 from bot.state.journal import Entry, Journal
 from bot.state.marker import read_marker
+from bot.triage.answer import Consultation
 from indexer.index import Index
 from indexer.threads import Comment, ThreadRef
 
@@ -53,20 +55,36 @@ class RunMemory:
         return count < cap
 
 
-async def handle_thread(
-    github: GitHub, index: Index, settings: Settings, ref: ThreadRef, repository_id: int | None, *, opened: bool
-) -> list[Entry]:
-    """No queue will try again, so this does."""
-    data = RepositoryData(index, settings)
-    homes = await asyncio.to_thread(index.store.homes)
-    if homes and not (repository_id and homes.get(ref.repository.lower()) == repository_id):
-        with ignoring(HTTPStatus.NOT_FOUND), suppress(NotInstalled):
-            await follow(github, data, await github.repository(ref.repository), ref.repository)
-    reconciler = Reconciler(github, index, data.journal, settings, memory=RunMemory(data.journal, opened))
-    retrying = AsyncRetrying(
-        retry=retry_if_exception(lambda error: isinstance(error, GitHubError) and error.transient),
-        stop=stop_after_attempt(settings.github_attempts),
-        wait=wait_exponential(multiplier=settings.github_backoff * _SETTLING),
-        reraise=True,
-    )
-    return await retrying(reconciler.reconcile, ref)
+@dataclass(frozen=True)
+class ThreadEvent:
+    github: GitHub
+    settings: Settings
+    ref: ThreadRef
+    repository_id: int | None
+    opened: bool
+    ledger: RunLedger | None  # None with no language model
+    consultations: list[Consultation] = field(default_factory=list)  # what this run has asked it
+
+    async def handle(self, index: Index) -> list[Entry]:
+        """No queue will try again, so this does."""
+        github, settings, ref, ledger = self.github, self.settings, self.ref, self.ledger
+        data = RepositoryData(index, settings)
+        homes = await asyncio.to_thread(index.store.homes)
+        if homes and not (self.repository_id and homes.get(ref.repository.lower()) == self.repository_id):
+            with ignoring(HTTPStatus.NOT_FOUND), suppress(NotInstalled):
+                await follow(github, data, await github.repository(ref.repository), ref.repository)
+        problem = ledger and ledger.problem
+        if problem:  # As with a spent budget, the rules decide, and what the model said before still stands.
+            settings = settings.model_copy(update={"llm_daily_tokens": 0})
+        memory, on_consulted = RunMemory(data.journal, self.opened), self.consultations.append
+        reconciler = Reconciler(github, index, data.journal, settings, memory=memory, on_consulted=on_consulted)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, GitHubError) and error.transient),
+            stop=stop_after_attempt(settings.github_attempts),
+            wait=wait_exponential(multiplier=settings.github_backoff * _SETTLING),
+            reraise=True,
+        )
+        with ledger.lent_to(index.engine) if ledger else nullcontext():
+            entries: list[Entry] = await retrying(reconciler.reconcile, ref)
+        unasked = {"note": f"The language model was not asked. {problem}"}
+        return [entry.model_copy(update=unasked) if problem and entry.note else entry for entry in entries]

@@ -14,7 +14,8 @@ from pydantic import SecretStr, ValidationError
 
 from bot.action import summary
 from bot.action.cache import cached_index, empty_index, is_overdue, set_aside_if_damaged
-from bot.action.event import handle_thread
+from bot.action.event import ThreadEvent
+from bot.action.ledger import RunLedger, ThisRun
 from bot.action.refresh import refresh
 from bot.github import GitHub, GitHubError
 from bot.github.errors import as_user_error
@@ -51,6 +52,9 @@ def command(
     token: Annotated[str | None, typer.Option(envvar="GITHUB_TOKEN", hidden=True)] = None,
     outputs: Annotated[Path | None, typer.Option(envvar="GITHUB_OUTPUT", hidden=True)] = None,
     api_url: Annotated[str | None, typer.Option(envvar="GITHUB_API_URL", hidden=True)] = None,
+    run_id: Annotated[int | None, typer.Option(envvar="GITHUB_RUN_ID", hidden=True)] = None,
+    workflow: Annotated[str | None, typer.Option(envvar="GITHUB_WORKFLOW_REF", hidden=True)] = None,
+    ledger: Annotated[Path | None, typer.Option(envvar="MODEL_LEDGER", hidden=True)] = None,
 ) -> None:
     """Handle the event of a GitHub Actions run: reply in its thread or, on a schedule or by hand, refresh the index.
 
@@ -63,7 +67,7 @@ def command(
         if event in _REFRESHING_EVENTS:
             outcome = asyncio.run(_refresh(settings, repository, max_requests))
         else:
-            outcome = _handle(settings, event, payload)
+            outcome = _handle(settings, event, payload, ThisRun(folder=ledger, id=run_id, workflow=workflow))
     # Text from a thread goes to the run's log only when there is no summary: the runner obeys `::` lines there.
     with job_summary.open("a", encoding="utf-8") if job_summary else nullcontext(sys.stdout) as out:
         print(outcome.summary, file=out)
@@ -95,7 +99,7 @@ async def _refresh(settings: Settings, repository: str | None, most: int) -> _Ou
     return _Outcome(summary.of_refresh(done) + note, done.problems)
 
 
-def _handle(settings: Settings, event: str, path: Path) -> _Outcome:
+def _handle(settings: Settings, event: str, path: Path, run: ThisRun) -> _Outcome:
     try:
         payload = json.loads(path.read_bytes())
         job = job_for(event, payload, settings.serves)
@@ -105,24 +109,26 @@ def _handle(settings: Settings, event: str, path: Path) -> _Outcome:
     if not isinstance(job, ThreadChanged):
         return _Outcome(f"### Nothing to do (`{job.reason if isinstance(job, Ignored) else 'other-event'}`)")
     opened = (event, payload.get("action")) in (("issues", "opened"), ("discussion", "created"))
-    return asyncio.run(_reply(settings, job, opened))
+    return asyncio.run(_reply(settings, job, opened, run))
 
 
-async def _reply(settings: Settings, job: ThreadChanged, opened: bool) -> _Outcome:
+async def _reply(settings: Settings, job: ThreadChanged, opened: bool, run: ThisRun) -> _Outcome:
     ref = job.ref
     async with GitHub.connect(settings) as github:
+        ledger = await RunLedger.read(github, ref, run) if settings.llm else None
+        event = ThreadEvent(github, settings, ref, job.repository_id, opened, ledger)
         try:
             with cached_index(settings) as index:
                 overdue = is_overdue(index, ref.repository)
-                entries = await handle_thread(github, index, settings, ref, job.repository_id, opened=opened)
+                entries = await event.handle(index)
         except GitHubError:
             raise
         except Exception as error:  # Reconciling is safe to repeat, and a fault that is not the cache's comes again.
             why = str(error) if isinstance(error, ModelUnavailable) else "The cached index cannot be read."
             log.warning("%s (%s)", why, type(error).__name__)
             with empty_index(settings) as index:
-                entries = await handle_thread(github, index, settings, ref, job.repository_id, opened=opened)
+                entries = await event.handle(index)
             note = f"\n\n**Only the known fixes were used.** {plain(why)}"
-            return _Outcome(summary.of_entries(entries) + note, wants_refresh=True)
+            return _Outcome(summary.of_entries(entries, event.consultations) + note, wants_refresh=True)
     left = any(entry.reason in ("deleted", "transferred") for entry in entries)
-    return _Outcome(summary.of_entries(entries), wants_refresh=overdue or left)
+    return _Outcome(summary.of_entries(entries, event.consultations), wants_refresh=overdue or left)

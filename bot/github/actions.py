@@ -1,12 +1,17 @@
 """Starts a workflow, follows its run and fetches what it uploaded."""
 
+import io
+import zipfile
+import zlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import urlencode
 
+from bot.github.addresses import repository_path
 from bot.github.errors import ignoring
 from bot.github.repository import Repository
+from indexer.threads import User
 from knowledge.base import Frozen
 
 _PAGE = 100
@@ -18,6 +23,27 @@ class Run(Frozen):
     conclusion: str | None = None
     display_title: str = ""
     html_url: str
+    event: str = ""
+    path: str = ""  # of its workflow, perhaps with @REF
+    actor: User | None = None
+
+
+class _Origin(Frozen):
+    id: int
+
+
+class Artifact(Frozen):
+    id: int
+    workflow_run: _Origin
+
+
+def unpack(packed: bytes, name: str, max_bytes: int) -> bytes:
+    """So much of an artifact's file. Raises ValueError, with words that complete "the artifact ..."."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive, archive.open(name) as file:
+            return file.read(max_bytes)
+    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, OSError, ValueError) as error:
+        raise ValueError(f"is not a zip that holds {name}") from error
 
 
 def _run_id(answer: Mapping[str, int] | None) -> int | None:
@@ -51,6 +77,13 @@ class Workflow:
                 break
         return min(found, default=None)
 
+    async def latest_runs(self) -> list[Run]:
+        listed = await self._repository.request("GET", f"actions/workflows/{self._file}/runs?per_page={_PAGE}")
+        return [Run.model_validate(run) for run in listed["workflow_runs"]]
+
+    def made(self, run: Run) -> bool:
+        return run.path.partition("@")[0] == f".github/workflows/{self._file}"
+
     async def run(self, run_id: int) -> Run | None:
         with ignoring(404):
             return Run.model_validate(await self._repository.request("GET", f"actions/runs/{run_id}"))
@@ -68,6 +101,22 @@ class Workflow:
         listed = await self._repository.request("GET", f"actions/runs/{run_id}/artifacts?{urlencode({'name': name})}")
         for artifact in listed["artifacts"]:
             if artifact["name"] == name:
-                with ignoring(410):
-                    return await self._repository.download(f"actions/artifacts/{artifact['id']}/zip", max_bytes)
+                return await self.download(artifact["id"], max_bytes)
+        return None
+
+    async def artifacts(self, name: str, since: datetime | None = None) -> list[Artifact]:
+        """Those of any workflow but a fork's, newest first. See `made` before trusting one."""
+        path, found = f"{repository_path(self._repository.name)}/actions/artifacts", []
+        async for item in self._repository.api.items(path, key="artifacts", name=name):
+            if item["expired"] or (item.get("workflow_run") or {}).get("head_repository_id") != self._repository.id:
+                continue
+            if since and datetime.fromisoformat(item["created_at"]) <= since:
+                break
+            found.append(Artifact.model_validate(item))
+        return found
+
+    async def download(self, artifact_id: int, max_bytes: int) -> bytes | None:
+        """None once it has expired. Raises TooLarge."""
+        with ignoring(410):
+            return await self._repository.download(f"actions/artifacts/{artifact_id}/zip", max_bytes)
         return None

@@ -1,12 +1,10 @@
 """What a run uploads. Code from PyPI ran beside it, so it is read as a stranger's file."""
 
-import io
-import zipfile
-import zlib
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
+from bot.github.actions import unpack
 from bot.probe.plan import Plan
 from bot.probe.runner import RESULT_FILE
 from knowledge.base import Frozen
@@ -40,11 +38,7 @@ def read_artifact(packed: bytes | None, probe_id: str, plan: Plan) -> tuple[Tria
     """Raises ValueError, with words that complete "the result ...", unless this answers that very plan."""
     if packed is None:
         raise ValueError("is missing")
-    try:
-        with zipfile.ZipFile(io.BytesIO(packed)) as archive, archive.open(RESULT_FILE) as file:
-            text = file.read(MAX_BYTES + 1)
-    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError, OSError, ValueError) as error:
-        raise ValueError(f"is not a zip that holds {RESULT_FILE}") from error
+    text = unpack(packed, RESULT_FILE, MAX_BYTES + 1)
     if len(text) > MAX_BYTES:
         raise ValueError(TOO_LARGE)
     try:

@@ -1,14 +1,16 @@
 """The tokens that a language model has used in the last day, counted for all replicas together."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Engine, func, select, update
+from sqlalchemy import Engine, delete, func, select, update
 
 from bot.state.marker import digest
 from bot.state.tables import checkpoints, spending
 from indexer.storage.database import upsert
 
+WINDOW = timedelta(days=1)
 # What an answer counts as when a shutdown cut it off. A whole one usually takes less.
 _CUT_OFF = 25_000
 
@@ -26,6 +28,12 @@ class Allowance(NamedTuple):
     tokens: int
 
 
+class Expense(NamedTuple):
+    at: datetime
+    author: str  # as `payer` has it
+    tokens: int
+
+
 _unsettled: dict[Allowance, "Budget"] = {}  # in this process
 
 
@@ -37,8 +45,8 @@ class Budget:
 
     def reserve(self, tokens: int, author: str | None) -> Allowance:
         """Up to so many, which count as spent until they are settled. With no author only the day's limit holds."""
-        now, who = datetime.now(UTC), digest(author.lower()) if author else ""
-        used = select(func.coalesce(func.sum(spending.c.tokens), 0)).where(spending.c.at > now - timedelta(days=1))
+        now, who = datetime.now(UTC), payer(author)
+        used = select(func.coalesce(func.sum(spending.c.tokens), 0)).where(spending.c.at > now - WINDOW)
         with self._engine.begin() as connection:
             upsert(connection, checkpoints, [{"name": "budget", "at": now}])  # makes replicas count in turn
             if (left := self._daily - connection.execute(used).scalar_one()) <= 0:
@@ -55,6 +63,24 @@ class Budget:
         with self._engine.begin() as connection:
             connection.execute(update(spending).where(spending.c.id == allowance.id).values(tokens=tokens))
         _unsettled.pop(allowance, None)
+
+
+def payer(author: str | None) -> str:
+    return digest(author.lower()) if author else ""
+
+
+def expenses(engine: Engine) -> list[Expense]:
+    """In the order in which they were stored."""
+    with engine.connect() as connection:
+        rows = connection.execute(select(*spending.c[Expense._fields]).order_by(spending.c.id))
+        return [Expense(*row) for row in rows]
+
+
+def replace_expenses(engine: Engine, spent: Sequence[Expense]) -> None:
+    with engine.begin() as connection:
+        connection.execute(delete(spending))
+        if spent:
+            connection.execute(spending.insert(), [expense._asdict() for expense in spent])
 
 
 def settle_cut_off() -> None:

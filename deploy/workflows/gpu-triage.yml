@@ -16,6 +16,7 @@ on:
   workflow_dispatch:
 
 permissions:
+  actions: read # for what a language model has answered and cost in earlier runs
   contents: read
   issues: write
   discussions: write
@@ -109,7 +110,29 @@ jobs:
           GPU_TRIAGE_LLM: ${{ vars.GPU_TRIAGE_LLM }}
           GPU_TRIAGE_LLM_URL: ${{ vars.GPU_TRIAGE_LLM_URL }}
           GPU_TRIAGE_LLM_KEY: ${{ secrets.GPU_TRIAGE_LLM_KEY }}
+          MODEL_LEDGER: ${{ runner.temp }}/gpu-triage-ledger
         run: gpu-triage action
+
+      # Only a run that asked the language model has these files. Without them, its limits would not hold.
+      - name: Record what the language model cost
+        if: always() && vars.GPU_TRIAGE_LLM
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-triage-spending
+          path: ${{ runner.temp }}/gpu-triage-ledger/spending.json
+          if-no-files-found: ignore
+          overwrite: true
+          retention-days: 2
+
+      - name: Keep the language model's answers
+        if: always() && vars.GPU_TRIAGE_LLM
+        uses: actions/upload-artifact@v4
+        with:
+          name: gpu-triage-answers-${{ github.event.issue.number || github.event.discussion.number }}
+          path: ${{ runner.temp }}/gpu-triage-ledger/answers.json
+          if-no-files-found: ignore
+          overwrite: true
+          retention-days: 14
 
       # A refresh that failed halfway keeps what it had read.
       - name: Save the index and the project

@@ -24,7 +24,7 @@ import yaml
 from aiohttp import web
 
 from tests.fake_github.routing import Refusal, route
-from tests.fake_github.state import next_id
+from tests.fake_github.state import next_id, now
 
 _EXPRESSION = re.compile(r"\$\{\{ (?:fromJSON\()?(inputs|vars)\.(\w+)\)? \}\}")
 
@@ -61,6 +61,11 @@ class Run:
     conclusion: str | None = None
     artifacts: dict = field(default_factory=dict)  # id: (name, zip)
     log: str = ""
+    trigger: str = "workflow_dispatch"
+    file: str = ""
+    actor: str = "maintainer"
+    from_fork: bool = False
+    at: object = field(default_factory=now)
 
     def fill(self, text):
         contexts = {"inputs": self.inputs, "vars": Actions.of(self.repo.github).variables}
@@ -69,7 +74,8 @@ class Run:
         return filled
 
     def shape(self):
-        ours = {"id": self.id, "status": self.status, "conclusion": self.conclusion, "event": "workflow_dispatch"}
+        ours = {"id": self.id, "status": self.status, "conclusion": self.conclusion, "event": self.trigger}
+        ours |= {"path": f".github/workflows/{self.file}", "actor": {"login": self.actor}}
         title = self.fill(self.workflow.get("run-name", self.workflow["name"]))
         return ours | {"display_title": title, "html_url": f"{self.repo.url}/actions/runs/{self.id}"}
 
@@ -128,7 +134,7 @@ def dispatch(call):
     declared = workflow[True]["workflow_dispatch"]["inputs"]  # YAML 1.1 reads `on` as true
     if call.body["ref"] != call.repo.default_branch or call.body["inputs"].keys() != declared.keys():
         raise Refusal(422, "Unexpected ref or inputs")
-    actions.runs.append(run := Run(call.repo, workflow, call.body["inputs"]))
+    actions.runs.append(run := Run(call.repo, workflow, call.body["inputs"], file=call.path["workflow_id"]))
     if actions.tells_run_id and call.body.get("return_run_details"):
         api_url = f"{call.repo.api_url}/actions/runs/{run.id}"
         # As a response, since githubkit has a model for the 204 only.
@@ -138,7 +144,7 @@ def dispatch(call):
 
 @route("actions.list_workflow_runs", needs="actions:read")
 def list_runs(call):
-    runs = [run.shape() for run in reversed(_runs(call))]
+    runs = [run.shape() for run in reversed(_runs(call)) if run.file == call.path["workflow_id"]]
     return {"total_count": len(runs), "workflow_runs": call.page(runs)}
 
 
@@ -163,6 +169,22 @@ def list_artifacts(call):
         if call.query.get("name", name) == name
     ]
     return {"total_count": len(listed), "artifacts": listed}
+
+
+@route("actions.list_artifacts_for_repo", needs="actions:read")
+def list_all_artifacts(call):
+    listed = [
+        {
+            "id": number,
+            "name": name,
+            "created_at": run.at.isoformat(),
+            "workflow_run": {"id": run.id, "head_repository_id": 0 if run.from_fork else run.repo.id},
+        }
+        for run in _runs(call)
+        for number, (name, _) in run.artifacts.items()
+        if call.query.get("name", name) == name
+    ]
+    return {"total_count": len(listed), "artifacts": call.page(sorted(listed, key=lambda one: -one["id"]))}
 
 
 @route("actions.download_artifact", needs="actions:read")

@@ -26,7 +26,7 @@ def test_no_expression_reaches_a_shell():
 
 
 def test_it_has_only_the_permissions_it_uses():
-    reads, writes = ["contents", "pull-requests"], ["issues", "discussions"]
+    reads, writes = ["actions", "contents", "pull-requests"], ["issues", "discussions"]
     assert WORKFLOW["permissions"] == dict.fromkeys(reads, "read") | dict.fromkeys(writes, "write")
     assert "permissions" not in WORKFLOW["jobs"]["triage"]
 
