@@ -40,8 +40,8 @@ def news(similar: Sequence[Match], thread: Thread, report: Report, cutoff: float
     def is_news(match: Match) -> bool:
         fix = match.case.resolution
         if match in known:  # but they may not know which release has its fix
-            return bool(fix and (fix.release or fix.unreleased))
-        return _is_of_use(match.case, thread) and (match.case.is_solved or not knows_crash)
+            return bool(match.case.is_solved and fix and (fix.release or fix.unreleased))
+        return _is_of_use(match, thread) and (match.case.is_solved or not knows_crash)
 
     return tuple(filter(is_news, sure))
 
@@ -59,13 +59,17 @@ def _uselessness(case: Case) -> tuple[bool, bool]:
     return not _leads_somewhere(case), case.abandoned
 
 
-def _is_of_use(case: Case, thread: Thread) -> bool:
-    fix = case.resolution
+def _is_of_use(match: Match, thread: Thread) -> bool:
+    case, fix = match.case, match.case.resolution
     if case.abandoned and not case.is_solved:
         return False
-    if (fix and fix.release) or not (thread.created_at and case.active_at):
+    if (case.is_solved and fix and fix.release) or not (thread.created_at and case.active_at):
         return True
-    return thread.created_at - case.active_at <= (_RECENT if _leads_somewhere(case) else _RECENT_WITH_NO_FIX)
+    if case.is_solved or case.state == "open":
+        return thread.created_at - case.active_at <= _RECENT
+    # An old thread with a message in its title collects comments from people who got it for other reasons.
+    since = case.created_at if match.by_message and case.created_at else case.active_at
+    return thread.created_at - since <= _RECENT_WITH_NO_FIX
 
 
 def _is_known(case: Case, thread: Thread, report: Report) -> bool:

@@ -99,6 +99,13 @@ def test_a_crash_of_another_repository_goes_by_its_title():
     assert "same crash as [Fork crash](" in render_similar([same_crash()], running=("other/project", None))
 
 
+def test_a_guess_names_no_release_and_asks_for_no_upgrade():
+    hearsay = FIX.model_copy(update={"role": "user", "guessed": True})
+    text = render_similar([same_crash(resolution=hearsay)], running=("example/project", "0.4.0"))
+    assert "[A suggestion]" in text and "neither the reporter nor a maintainer confirmed it" in text
+    assert "0.9.1" not in text and "upgrade" not in text
+
+
 def test_a_guess_is_called_one():
     text = render_similar([match(resolution=FIX.model_copy(update={"basis": "inferred", "role": "user"}))])
     assert text.startswith("**Possibly solved before:**")
