@@ -69,8 +69,8 @@ class Reconciler:
         self._feedback = FeedbackStore(journal.engine)
         self._fix_files = FixFiles(journal.engine)
         self._releases = Releases()
-        ledger = Ledger(journal.engine, settings)
-        self._model = Consultant(settings, ledger, on_consulted=on_consulted) if settings.llm else None
+        ledger, waits = Ledger(journal.engine, settings), not self._memory.lasts
+        self._model = Consultant(settings, ledger, on_consulted=on_consulted, waits=waits) if settings.llm else None
         self._settled: dict[ThreadRef, Settled] = {}
         self._warned: dict[int, tuple[str, ...]] = {}  # by repository
 

@@ -1,6 +1,7 @@
 """Which reports a language model is asked about, how often, and what it may see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from threading import Semaphore
@@ -38,6 +39,7 @@ class Consultant:
     ledger: Ledger | None = None
     private: bool = False  # the report's repository has agreed that its private text is sent
     on_consulted: Callable[[Consultation], None] = lambda _: None
+    waits: bool = True  # for a place with the model; otherwise `consult` raises Busy, and a queue tries again
 
     def consult(self, dossier: Dossier, *, commanded: bool) -> Consultation | None:
         """Blocks. None for a report that is not for the model."""
@@ -46,7 +48,8 @@ class Consultant:
             return None
         dossier = dossier if self.private else _public(dossier)
         if self.ledger is None:
-            return self._ask(dossier, None, ANSWER_TOKENS)[0]
+            with self._place():
+                return self._ask(dossier, None, ANSWER_TOKENS)[0]
         if thread.number is None:
             return self._pay(self.ledger, dossier, None, _VISITORS)[0]
         return self._kept_or_new(self.ledger, dossier, thread.number, commanded=commanded)
@@ -81,21 +84,33 @@ class Consultant:
     ) -> tuple[Consultation, set[str]]:
         from bot.state.budget import Spent
 
-        try:
-            allowance = ledger.budget.reserve(ANSWER_TOKENS, author)
-        except Spent as spent:
-            return Consultation(fault=str(spent)), set()
-        consultation, shown = self._ask(dossier, earlier, allowance.tokens)
-        ledger.budget.settle(allowance, consultation.tokens)
+        with self._place():  # first, so that whoever waits holds no tokens
+            try:
+                allowance = ledger.budget.reserve(ANSWER_TOKENS, author)
+            except Spent as spent:
+                return Consultation(fault=str(spent)), set()
+            consultation, shown = self._ask(dossier, earlier, allowance.tokens)
+            ledger.budget.settle(allowance, consultation.tokens)
         return consultation, shown
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        places = _places(self.settings.llm_concurrency)
+        if not places.acquire(blocking=self.waits):
+            from bot.state.budget import Busy
+
+            raise Busy("The language model is busy with other threads.")
+        try:
+            yield
+        finally:
+            places.release()
 
     def _ask(self, dossier: Dossier, earlier: Statement | None, most_tokens: int) -> tuple[Consultation, set[str]]:
         """With the IDs of the cases that it was shown."""
         from bot.triage.llm.investigation import Investigation
 
         investigation = Investigation(self.settings, dossier, earlier)
-        with _places(self.settings.llm_concurrency):
-            consultation = investigation.run(most_tokens)
+        consultation = investigation.run(most_tokens)
         self.on_consulted(consultation)
         return consultation, investigation.cases_shown
 
