@@ -18,6 +18,7 @@ _ANYWHERE = re.compile(r"readme|faq|troubleshoot|install|known.?issues")
 _CHANGELOG = re.compile(r"(?:change_?-?log|changes|history|news|releases?|release[-_]?notes|whats_?new)(?:\.\w+)?")
 _NO_HELP = re.compile(r"licen[cs]e|code.of.conduct|contribut|authors|notice|security|governance|agents|claude|citation")
 
+_WORD = re.compile(r"\b[a-z_]\w*", re.ASCII)
 _FENCE = re.compile(r" {0,12}(`{3,}|~{3,})(.*)")
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^\"*+#])\1{2,}[ \t]*")
@@ -107,6 +108,11 @@ def passages_of(path: str, text: str) -> tuple[Passage, ...]:
                 body = "\n".join(lines[filled[0] : filled[-1] + 1])
                 passages.append(Passage(path, filled[0] + 1, filled[-1] + 1, title, body))
     return tuple(passages)
+
+
+@lru_cache(maxsize=8192)
+def bare_words(text: str) -> str:
+    return " ".join(_WORD.findall(text.lower()))
 
 
 def _pieces(lines: Sequence[str], start: int, end: int, breaks: set[int]) -> Iterator[tuple[int, int]]:

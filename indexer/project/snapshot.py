@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from packaging.specifiers import SpecifierSet
 
-from indexer.project.docs import Passage, is_changelog, is_doc, passages_of
+from indexer.project.docs import Passage, bare_words, is_changelog, is_doc, passages_of
 from indexer.project.forms import Form, is_form, read_form
 from indexer.project.git import Git, is_argument, pathspec
 from indexer.project.releases import Release
@@ -67,15 +67,17 @@ class Snapshot(Tree):
     def passages(self) -> tuple[Passage, ...]:
         return tuple(passage for path, text in self.pages.items() for passage in passages_of(path, text))
 
-    @cached_property
-    def _lowered(self) -> dict[str, str]:
-        return {path: text.lower() for path, text in self.pages.items()}
-
-    def passages_with(self, words: Collection[str]) -> list[Passage]:
-        """The passages of the pages that have all of these words, or all but one of three or more, in lower case."""
-        least = len(words) - (len(words) > 2)
-        paths = [path for path, text in self._lowered.items() if sum(word in text for word in words) >= least]
-        return [passage for path in paths for passage in passages_of(path, self.pages[path])]
+    def passages_with(self, phrases: Iterable[str], *, unlike: "Snapshot | None" = None) -> list[Passage]:
+        """Those with one of the phrases, in any case and punctuation. `unlike` leaves out the pages that it shares."""
+        wanted = [bare_words(phrase) for phrase in phrases]
+        return [
+            passage
+            for path, text in self.pages.items()
+            if not (unlike and unlike.files.get(path) == self.files[path])
+            if any(phrase in bare_words(text) for phrase in wanted)
+            for passage in passages_of(path, text)
+            if any(phrase in bare_words(passage.text) or phrase in bare_words(passage.title) for phrase in wanted)
+        ]
 
     @cached_property
     def changelogs(self) -> dict[str, str]:

@@ -41,7 +41,7 @@ def find(thread: Thread, report: Report, project: Project) -> Finding | None:
         return None
     # The newest docs know the most errors, but may advise what an older version cannot do.
     for snapshot in dict.fromkeys(filter(None, [project.head, running.snapshot])):
-        holding = _holding(snapshot, wording)
+        holding = _holding(snapshot, wording, None if snapshot is project.head else project.head)
         if len(holding) > MOST_PASSAGES or any(_is_cited(passage, report) for passage in holding):
             return None
         for passage in holding:
@@ -51,11 +51,11 @@ def find(thread: Thread, report: Report, project: Project) -> Finding | None:
     return None
 
 
-def _holding(snapshot: Snapshot, wording: Wording) -> list[Passage]:
+def _holding(snapshot: Snapshot, wording: Wording, searched: Snapshot | None) -> list[Passage]:
     """Those that have it for a heading come first."""
     found = [
         passage
-        for passage in snapshot.passages_with(wording.keywords)
+        for passage in snapshot.passages_with(wording.runs, unlike=searched)
         if wording.is_in(_heading(passage)) or wording.is_in(passage.text)
     ]
     return sorted(found, key=lambda passage: not wording.is_in(_heading(passage)))

@@ -31,11 +31,11 @@ _ELSEWHERE = re.compile(
     r"|(?:drive|docs)\.google|1drv|pan\.baidu)\.\w+/",
     re.I,
 )
-_CHECKLIST = re.compile(r"^\s*[-*] \[[ xX]\].*$|^#{1,6} .*$|^_No response_$", re.M)
+_CHECKLIST = re.compile(r"^[ \t]*[-*] \[[ xX]\].*$|^#{1,6} .*$|^_No response_$", re.M)
 _TELLS_OF_ERROR = re.compile(
     r"\b(?:an?|this|the|following|these|some|same|with|gets?|got|getting|throws?|raises?|reports?|build|compil\w+"
     r"|start\w*|install\w*|import|runtime) (?:(?!calcul|comput|numer|precis|accura|round|relat|absol|spell|logic)\w+ )?"
-    r"(?:error|exception)s?\b(?! (?:rate|handling|bar|stream))|^\W*(?:bug\W*)?error\b|\berror\W*$"
+    r"(?:error|exception)s?\b(?! (?:rate|handling|bar|stream))|^\W{0,5}(?:bug\W{0,5})?error\b|\berror\W{0,5}$"
     r"|\berror (?:message|log|output|occurs|is)|(?<!ing )\berror (?:when|while)|\berrors? out\b"
     r"|\btraceback\b|\bstack ?trace\b|\bcrash(?:e?s|ed|ing)?\b|报错",
     re.I | re.M,
@@ -70,7 +70,7 @@ _COMMAND = re.compile(r"`((?:python3? -m [\w.]+|[\w./-]+ (?:--version|env|versio
 def find(thread: Thread, report: Report, project: Project | None) -> Finding | None:
     if is_from_maintainer(thread) or is_request(report) or not reports_failure(report):
         return None
-    if len(report.text) > _LONGEST_REPORT:
+    if len(report.text) > _LONGEST_REPORT or ((report.crash or report.errors) and not _is_a_slip(report)):
         return None
     head = project.head if project else None
     form = _form_of(thread, head) if head else None
@@ -156,7 +156,7 @@ def _lacks_error(report: Report, written: str) -> bool:
     """It has no text of an error, and does not tell of a failure that prints none."""
     if report.crash or report.errors or report.detail("traceback") or _ATTACHED.search(written):
         return False
-    text = re.sub(r"(?i)(?:error\W*)?(?:\0|https?://\S+)", "", _IMAGE.sub("\0", f"{report.title}\n{written}"))
+    text = re.sub(r"(?i)(?:error\W{0,9})?(?:\0|https?://\S+)", "", _IMAGE.sub("\0", f"{report.title}\n{written}"))
     return not _PRINTED.search(text) and not _NO_MESSAGE.search(text)
 
 
@@ -216,13 +216,13 @@ def _is_untraced(report: Report, written: str) -> bool:
     return bool(told) and "```" not in written and _lacks_error(report, written)
 
 
+def _is_a_slip(report: Report) -> bool:
+    """Its crash comes of a mistake in some code. Other errors say in their own words what is wrong."""
+    return bool(report.crash and (report.crash.kind == "abort" or _BARE_EXCEPTION.match(report.crash.message)))
+
+
 def _broke_in(project: Project, report: Report) -> bool:
-    if not report.crash or not report.frames or not (head := project.head):
-        return False
-    return bool(
-        (report.crash.kind == "abort" or _BARE_EXCEPTION.match(report.crash.message))
-        and head.locate(report.frames[-1].file)
-    )
+    return bool(report.crash and report.frames and project.head and project.head.locate(report.frames[-1].file))
 
 
 def _hints_at_version(report: Report, project: Project) -> bool:

@@ -62,9 +62,7 @@ class _Tie:
 
     def holds(self, text: str) -> bool:
         wording, lowered = self.wording, text.lower()
-        if not wording.may_be_in(lowered) and not any(
-            name in lowered for name in (*wording.names, self._place or "\0")
-        ):
+        if not wording.may_be_in(text) and not any(name in lowered for name in (*wording.names, self._place or "\0")):
             return False
         said = {word.lower() for word in words(text)}
         placed = self._place in said
@@ -148,7 +146,7 @@ def _fixing_words(commit: Commit, tie: _Tie) -> str | None:
     """Its subject, with the lines of its body that have the error if the subject lacks it."""
     if tie.holds(commit.subject):
         return commit.subject if is_fix(commit.subject, "", tie.wording) else None
-    for paragraph in commit.body.replace("\r", "").split("\n\n") if tie.wording.may_be_in(commit.body.lower()) else ():
+    for paragraph in commit.body.replace("\r", "").split("\n\n") if tie.wording.may_be_in(commit.body) else ():
         if (
             tie.wording.is_in(paragraph)
             and tie.holds(f"{commit.subject}\n{paragraph}")

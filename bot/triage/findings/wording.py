@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+from indexer.project.docs import bare_words
 from knowledge.reading.crash.lists import among
 from knowledge.report import Report
 
@@ -52,21 +54,23 @@ class Wording:
     commonplace: bool  # any number of faults give it
 
     @property
-    def keywords(self) -> list[str]:
-        """Its longest words for which a page would not put a placeholder."""
-        return sorted(set(self.phrases[-1][:LONG_RUN]) - self.names or self.names, key=lambda word: (len(word), word))[
-            -3:
-        ]
+    def runs(self) -> set[str]:
+        """Each three words in a row of its beginning. A text that quotes it has one, whatever it puts for values."""
+        phrase = self.phrases[-1][:LONG_RUN]
+        return {" ".join(phrase[at : at + 3]) for at in range(max(1, len(phrase) - 2))}
 
     def may_be_in(self, text: str) -> bool:
-        """A quick test, which passes whatever `is_in` would. `text` is in lower case."""
-        return any(
-            sum(word in text for word in phrase[:LONG_RUN]) >= min(len(phrase), LEAST_WORDS) for phrase in self.phrases
-        )
+        """A quick test, before `is_in`."""
+        bare = bare_words(text)
+        return any(run in bare for run in self._bare_runs)
+
+    @cached_property
+    def _bare_runs(self) -> list[str]:
+        return [bare_words(run) for run in self.runs]
 
     def is_in(self, text: str) -> bool:
         """Whether the text quotes it. Numbers and paths may differ, and a placeholder stands for a few words."""
-        if not self.may_be_in(text.lower()):
+        if not self.may_be_in(text):
             return False
         found = [word.lower() if word != "\0" else _ANY for word in words(_PLACEHOLDER.sub(" \0 ", text))]
         return any(
