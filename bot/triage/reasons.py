@@ -1,13 +1,11 @@
 """Every reason that the bot gives for posting, holding or keeping silent. The keys are stored, and label metrics."""
 
+from knowledge.diagnosis.objections import OBJECTIONS
+from knowledge.diagnosis.proof import PROOFS as DIAGNOSED
+
 # The kinds of reply that `auto` posts.
 PROOFS = {
-    "tables": "The compatibility tables show a conflict that explains the error.",
-    "message": "The program's message has one cause, and the step is not in the report already.",
-    "memory": "The memory figures point away from the job, or to one setting of this program.",
-    "own-fix": "One of the project's own fix files matches.",
-    "probe": "A probe confirmed the cause.",
-    "missing-fact": "The report lacks a fact that decides the matter.",
+    **{str(kind): sentence for kind, sentence in DIAGNOSED.items()},
     "repeat": "An earlier thread has the same distinctive error.",
     "requirement": "A package in the crash is outside what this release of the project requires.",
     "missing-name": "The reporter's release of a package lacks the name that failed.",
@@ -24,11 +22,7 @@ POSTS = PROOFS | {
 HOLDS = {
     "review": "The repository reviews every reply.",
     "unproved": "The reply is a judgement, and nothing proves it.",
-    "regression": "The reporter says that an earlier release of the project worked.",
-    "own-example": "The reporter ran the project's own example or image unchanged.",
-    "solved": "The reporter has solved it.",
-    "traced": "The report itself points at the project's code.",
-    "no-step": "No step is left that the reporter has not taken.",
+    **{str(kind): sentence for kind, sentence in OBJECTIONS.items()},
     "low-confidence": "The reply is less sure than the policy demands.",
     "disabled-cause": "The reply names one of the repository's `disabled_causes`.",
     "held-kind": "Replies of this kind are among the repository's `held_kinds`.",

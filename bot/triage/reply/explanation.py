@@ -46,7 +46,8 @@ def _lines(diagnosis: Diagnosis) -> Iterator[str]:
             yield "      No sign of its own: it is ranked by the report's wording."
     yield f"{diagnosis.no_failure:.2f}  no GPU failure"
     yield from (f"Refuted by {_sign(fired)}" for fired in diagnosis.refuted)
-    yield diagnosis.decision
+    if not (diagnosis.proof or diagnosis.objection):  # Those are told with the decision.
+        yield diagnosis.decision
 
 
 def _sign(fired: Fired) -> str:

@@ -77,7 +77,7 @@ def test_explain_shows_the_chances_the_signs_what_was_refuted_and_the_decision(c
     assert re.search(r"^[01]\.\d\d  arch-dropped \(likely, named\)$", printed, re.M)
     assert "+6 arch-dropped/no-kernel-image: CUDA error: no kernel image" in printed
     assert "Refuted by arch-not-built/build-is-newer-than-gpu" in printed
-    assert printed.endswith("Post (tables). The compatibility tables show a conflict that explains the error.\n")
+    assert printed.endswith("Post (tables). The tables show a conflict that explains the error.\n")
 
 
 def test_a_silent_line_still_ranks_causes_and_repeats_the_threads_number(cli):
