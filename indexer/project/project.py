@@ -18,6 +18,7 @@ from indexer.project.history import Commit, History
 from indexer.project.releases import Notes, Release, changelog_sections, parse_version, read_releases
 from indexer.project.requirements import Distribution
 from indexer.project.snapshot import Snapshot
+from knowledge.reading.packages import post_release
 from knowledge.report import Fact, Report
 
 SNAPSHOTS_KEPT = 16
@@ -209,6 +210,8 @@ class Project:
         # What follows the version in its line may say that it is a build from source.
         rest = re.split(r"[\s,;'\"`](?!\([\da-f]{7,12}\))", stated.evidence.partition(stated.value)[2])[0]
         snapshot, exact = self._identify(stated.value + rest, head)
+        # People shorten 1.2.post4 to 1.2, so a report that has both may have run either.
+        exact = exact and not post_release(stated.value, report.text)
         return Running(snapshot, stated.value, stated.evidence, exact)
 
     def _identify(self, stated: str, head: Snapshot) -> tuple[Snapshot, bool]:

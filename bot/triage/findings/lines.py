@@ -9,6 +9,7 @@ from bot.triage.findings.upgrading import announced, commit_link
 from bot.triage.findings.wording import Wording, is_name, wording_of, words
 from bot.triage.reply.safety import code, fenced, quote
 from indexer.project import Commit, Project
+from indexer.project.releases import parse_version
 from indexer.threads import Thread
 from knowledge.report import Frame, Report
 
@@ -39,6 +40,8 @@ def find(thread: Thread, report: Report, project: Project) -> Finding | None:
         f"{fenced(line)}\n\nIts message is:\n\n{quote(commit.subject)}"
     )
     release = project.release_of(commit.hash)
+    if release and (stated := parse_version(running.version or "")) and stated >= release.order:
+        return None  # by its own word, the report has that release
     return announced("fixes this", told, release, project, running, evidence=wording.message, source=commit.url)
 
 

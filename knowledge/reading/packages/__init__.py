@@ -1,5 +1,6 @@
 """Every package whose version a report states: in lists, install logs, banners and sentences."""
 
+import re
 from collections.abc import Iterator
 
 from knowledge.reading.facts import Facts
@@ -28,10 +29,19 @@ def by_name(facts: Facts, project: str | None) -> dict[str, Fact]:
     if (own := _own_name(project)) and facts.get("project_version"):
         fact = facts["project_version"][0].fact
         found.setdefault(own, Fact(value=fact.value.split()[0], evidence=fact.evidence))
-    return {
-        name: fact if fact.kind == name else Fact(value=fact.value, evidence=fact.evidence, kind=name)
-        for name, fact in sorted(found.items())
-    }
+    return {name: Fact(value=_in_full(fact), evidence=fact.evidence, kind=name) for name, fact in sorted(found.items())}
+
+
+def post_release(version: str, text: str) -> str | None:
+    """The version with the "post" that follows it in the text, however people or image tags spell that."""
+    found = re.search(rf"(?<![\d.]){re.escape(version)}[ ._-]?post[ ._-]?(\d{{1,3}})\b", text, re.IGNORECASE)
+    return f"{version}.post{found[1]}" if found else None
+
+
+def _in_full(fact: Fact) -> str:
+    """A line that names both, such as "1.2 fails and 1.2 post1 works", was read rightly as it is."""
+    named_once = "post" in fact.evidence.lower() and fact.evidence.count(fact.value) == 1
+    return (post_release(fact.value, fact.evidence) if named_once else None) or fact.value
 
 
 def _own_name(project: str | None) -> str:

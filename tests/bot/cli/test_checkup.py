@@ -128,12 +128,12 @@ async def test_the_projects_examples_are_run(github, check):
     assert example.startswith("problem: example/project: fixes/stale.toml: example 1 expects `likely`")
 
 
-async def test_code_that_cannot_be_fetched_is_a_warning(github, check):
+async def test_code_that_cannot_be_fetched_is_a_warning(github, check, tmp_path):
     github.repo().size = 5 * 1024
     (large,) = await check(project_max_mb=4)
     assert large.startswith(
         "warning: example/project: Its code cannot be fetched (it is larger than the limit of 4 MB)"
     )
-    github.repo().checkout = None
+    github.repo().checkout = tmp_path
     (missing,) = await check()
     assert missing.startswith("warning: example/project: Its code cannot be fetched (git says: repository ")

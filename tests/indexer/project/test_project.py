@@ -55,6 +55,12 @@ def test_the_version_that_a_report_ran(project):
         assert running(project, unknown) == (project.head.label, False)
 
 
+@pytest.mark.parametrize("spelled", ["1.2.0 Post5", "1.2.0-post5", "v1.2.0post5", "1.2.0_post_5"])
+def test_a_post_release_is_not_taken_for_its_release(project, spelled):
+    assert project.running(read_report("Crash", f"On tunekit {spelled}", project="tunekit")).version == "1.2.0.post5"
+    assert not running(project, f"tunekit==1.2.0 fails.\n\nThe image is acme/kit:{spelled}-cu124")[1]
+
+
 def test_a_build_is_found_by_its_commit_or_else_its_number(checkout):
     commits = [checkout.commit({"main.c": str(number)}) for number in range(4)]
     project = checkout.open(None)
