@@ -14,6 +14,8 @@ from bot.triage.check.tables import any_of, pattern, shown, table, words
 
 _YAML = re.compile(r"(?: *(?:- )?[\w.-]+:(?: +[\w .,/:\"'\[\]=+-]*)?(?:#.*)?(?:\n+|$))+")
 _SETTING = re.compile(r"\"?([\w.-]+)\"?: *(\"[^\"]*\"|[^\s,{}]*)")
+_BUNDLED_PYTHON = re.compile(r"^(?:[A-Za-z]:\\)?(?:[\w.-]+\\)+python\.exe(?= )", re.M)
+_SPACED_DEFINITION = re.compile(r"(?<!\S)-D (?=\w+=)")
 _POWERSHELL = re.compile(r"\$env:(\w+) ?= ?(.*)")
 
 
@@ -36,7 +38,7 @@ def command(text: str, grounds: Grounds) -> Iterator[str]:
         yield f"Write commands in plain ASCII, without U+{ord(odd[0]):04X}."
     elif language == "sh":
         try:
-            for pipeline in read_script(text).pipelines:
+            for pipeline in read_script(_as_in_bash(text)).pipelines:
                 yield from _pipeline(pipeline, grounds)
         except Unreadable as piece:
             yield f"What {shown(str(piece))} does cannot be checked, so write plain commands, or say it in words."
@@ -44,6 +46,12 @@ def command(text: str, grounds: Grounds) -> Iterator[str]:
         yield from python.snippet(tree, grounds)
     else:
         yield from _configuration(text, grounds)
+
+
+def _as_in_bash(text: str) -> str:
+    """The same command without what only trips the parser: a bundled Python's Windows path, or no program at all."""
+    text = _SPACED_DEFINITION.sub("-D", _BUNDLED_PYTHON.sub("python", text))
+    return f"<program> {text}" if text.startswith("--") else text
 
 
 def asides(text: str) -> Iterator[str]:
@@ -54,7 +62,7 @@ def asides(text: str) -> Iterator[str]:
         yield text
     else:
         with suppress(Unreadable):
-            script = read_script(text)
+            script = read_script(_as_in_bash(text))
             yield from script.comments
             for call in (call for pipeline in script.pipelines for call in pipeline):
                 if call.texts[:1] in (["echo"], ["printf"], [PLACEHOLDER]):

@@ -7,7 +7,7 @@ from bot.triage.check import installs
 from bot.triage.check.grounds import Grounds
 from bot.triage.check.tables import UNSPACED, pattern, words
 
-_ACQUIRE = re.compile(r"\b(?:(?:re-?)?install(?:ing)?|download|grab)\b:?", re.I)
+_ACQUIRE = re.compile(r"(?<!://)\b(?:(?:re-?)?install(?:ing)?|download|grab)\b(?!\.\w):?", re.I)
 _AS_A_NOUN = re.compile(r"\b(?:the|an?|your|this|that|clean|fresh|broken|\w+ed|source|editable|pip|\w+'s)`? $", re.I)
 # In other languages only code spans, and Latin words amid another script, can be told from ordinary words.
 _ACQUIRE_ABROAD = re.compile(
@@ -40,7 +40,7 @@ def packages(sentence: str, grounds: Grounds) -> Iterator[str]:
 
 
 def judge(named: list[str], grounds: Grounds) -> Iterator[str]:
-    for name in named:
+    for name in (name for name in named if not name.endswith("n't")):
         name = re.sub(r"[\[<>=~!].*|'s$", "", name.strip("`\"'“”.!?*"))
         if not (name.startswith(("/", "$")) or all(_is_harmless(part, grounds) for part in name.split("/"))):
             yield installs.unknown(name)

@@ -8,6 +8,7 @@ from importlib.resources import files
 from bot.triage.answer import Source, Statement
 from bot.triage.dossier import Dossier
 from bot.triage.llm.excerpt import excerpt, size
+from bot.triage.llm.statement import ADDRESS
 from bot.triage.lookups import source, threads
 from bot.triage.lookups.found import Found, clip, one_line
 from knowledge.catalogue.fixes import Catalogue
@@ -94,7 +95,8 @@ def _established(dossier: Dossier) -> Iterator[Found]:
     for cause in diagnosis.shown if diagnosis.proof else ():
         steps = [" ".join(filter(None, [step.text, step.command and f"`{step.command}`"])) for step in cause.steps[:3]]
         text = " ".join([f"Known fix ({cause.id}): {cause.summary}.", *cause.reasons, *steps])
-        yield Found(clip(text, 1300))
+        pages = (url for step in cause.steps for url in ADDRESS.findall(step.text))
+        yield Found(clip(text, 1300), tuple(Source(url=url, title=url.split("/")[2]) for url in pages))
     for finding in (finding for finding in dossier.findings if finding.kind != "form"):
         steps = [" ".join(filter(None, [step.text, step.command and f"`{step.command}`"])) for step in finding.steps]
         text = " ".join([f"Established: {finding.headline}", finding.explanation, *steps])

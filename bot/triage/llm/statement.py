@@ -15,7 +15,7 @@ from knowledge.diagnosis.results import Cause, Question
 _MOST_QUESTIONS = _MOST_LINKS = 2
 _MOST_SUSPECTS = 4
 _TITLE_CHARS = 70
-_ADDRESS = re.compile(r"https?://[^\s<>()\[\]`\"']*[^\s<>()\[\]`\"'.,;:!?]")
+ADDRESS = re.compile(r"https?://[^\s<>()\[\]`\"']*[^\s<>()\[\]`\"'.,;:!?]")
 _NUMBER = re.compile(r"#([0-9]{1,9})\b")
 _LINES = re.compile(r"L[0-9]{1,7}(?:-L[0-9]{1,7})?")
 
@@ -23,7 +23,7 @@ _LINES = re.compile(r"L[0-9]{1,7}(?:-L[0-9]{1,7})?")
 def sources_of(statement: Statement, offered: Mapping[str, Source], thread: Thread) -> tuple[Source, ...]:
     """Those of the offered that it names, by address or by number."""
     prose = " ".join([statement.headline, statement.explanation, *(one.text for one in statement.steps)])
-    named = [_offered(url, offered) for url in (*statement.cites, *statement.suspects, *_ADDRESS.findall(prose))]
+    named = [_offered(url, offered) for url in (*statement.cites, *statement.suspects, *ADDRESS.findall(prose))]
     for number in _NUMBER.findall(prose):
         ending = re.compile(rf"/{re.escape(thread.repository)}/(?:issues|pull|discussions)/{number}$", re.I)
         named += [source for url, source in offered.items() if ending.search(url)]

@@ -144,3 +144,22 @@ def test_a_block_is_labelled_with_the_language_that_it_was_checked_in(command, l
 def test_a_flags_first_words_stand_for_it_unless_it_lifts_a_safeguard(check):
     assert check(command="tunekit --batch 2") == []
     assert check(command="tunekit --skip") != []
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"command": r"bundle\python\python.exe -m pip install numpy"},
+        {"command": r"D:\app\embedded\python.exe -m pip list"},
+        {"command": "cmake -B build -D TK_CUDA=ON"},
+        {"command": "git reflog && git log --date=short -20"},
+        {"text": "Add `--batch-size=<size> --model=small` to the command."},
+        {"text": "Its install.py runs at each start, and the pinned package can't be kept."},
+    ],
+)
+def test_other_spellings_of_ordinary_steps_pass(check, step):
+    assert check(**step) == []
+
+
+def test_a_python_on_another_machine_is_no_bundled_one(check):
+    assert check(command=r"\\elsewhere\share\python.exe -m pip list") != []
