@@ -27,6 +27,7 @@ FEATURES = ("diagnosis", "closest", "overall", "wording")
 MOST_FIXES = 3
 LEAST_SCORE = 0.01
 FAIR_SCORE = 0.1  # with no fix this close, the card that a query names is looked at again
+GOOD_SCORE = 0.4  # a query that is reworded must reach this, since any words on a "GPU" are a little like every fix
 LEAST_SHARE = 0.03  # of the best score; a fix below this is noise beside it
 SPECIAL_ODDS = 3  # a narrow fix must fit this many times better than the general one, and again if it is for AMD alone
 TITLE_CHARS = 256  # GitHub's limit
@@ -82,7 +83,8 @@ class FixSearch:
         plain = _without_card(report)
         if plain != report.text and is_short(plain.strip()) and all(match.score < FAIR_SCORE for match in found):
             again = self.choose(self.evidence(report, plain), _weights())
-            return max(found, again, key=lambda matches: [(each.diagnosed, each.score) for each in matches[:1]])
+            if any(match.score >= GOOD_SCORE for match in again):
+                return again
         return found
 
     def choose(self, evidence: Evidence, weights: dict[str, float]) -> list[FixMatch]:
@@ -147,8 +149,9 @@ def _without_card(report: Report) -> str:
 
 
 def _befalls(fix: Fix, facts: dict[str, str]) -> bool:
-    """Whether it has a symptom that counts only on cards like the one named."""
-    return any(any(map(_OF_THE_CARD.match, sign.when)) and hold(sign.when, facts) for sign in fix.symptoms)
+    """Whether it has a symptom that needs no message, and counts only on cards like the one named."""
+    told = (sign for sign in fix.symptoms if not (sign.says or sign.errors))
+    return any(any(map(_OF_THE_CARD.match, sign.when)) and hold(sign.when, facts) for sign in told)
 
 
 def _best_of_cause(matches: list[FixMatch], platform: str | None) -> FixMatch:

@@ -40,6 +40,8 @@ def _read(engine: Engine, which: ColumnElement[bool], scope: Scope) -> dict[str,
     with engine.connect() as connection:
         rows = connection.execute(query.where(which, visible(scope))).all()
     return {
-        id: Thread.model_validate_json(thread).model_copy(update={"repository": repository, "private": private})
-        for id, repository, private, thread in rows
+        row.id: Thread.model_validate_json(row.thread).model_copy(
+            update={"repository": row.repository, "private": row.private}
+        )
+        for row in rows
     }

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from functools import cache
-from operator import mul
 from pathlib import Path
 
 from knowledge.base import Strict
@@ -18,7 +17,7 @@ class Weights(Strict):
     spread: float  # how much more likeness makes the odds e times as good
 
     def evidence(self, signs: Mapping[str, float]) -> float:
-        return sum(map(mul, map(self.signs.__getitem__, signs), signs.values()))
+        return sum(self.signs[name] * value for name, value in signs.items())
 
     def likeness(self, signs: Mapping[str, float]) -> float:
         """Dates say which of two like cases is meant, but not whether either is the same problem."""

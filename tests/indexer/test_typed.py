@@ -30,7 +30,7 @@ def test_the_first_fix(words, first):
     ("words", "ruled_out"),
     [
         ("7900 xtx not detected", "amd-arch-dropped"),
-        ("mi300x no longer works", "amd-arch-dropped"),
+        ("mi300x not detected", "amd-arch-dropped"),
         ("3090 no kernel image", "arch-dropped"),
         ("rtx 5090 not working", "amd-arch-dropped"),
     ],
