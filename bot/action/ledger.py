@@ -16,7 +16,7 @@ from sqlalchemy import Engine
 from bot.github import GitHub, GitHubError
 from bot.github.actions import Artifact, Run, Workflow, unpack
 from bot.state.answers import Answers, Kept
-from bot.state.budget import WINDOW, Expense, expenses, payer, replace_expenses
+from bot.state.budget import CUT_OFF, WINDOW, Expense, expenses, payer, replace_expenses
 from bot.triage.llm.consultant import ANSWER_TOKENS
 from indexer.threads import ThreadRef
 from knowledge.base import Frozen
@@ -48,7 +48,7 @@ class RunLedger:
     problem: str | None = None  # a sentence on why it is unknown
     answers: list[Kept] = field(default_factory=list)
     earlier: dict[int, list[Expense]] = field(default_factory=dict)
-    reserved: list[Expense] = field(default_factory=list)  # for runs ahead of this one, which may be asking now
+    reserved: list[Expense] = field(default_factory=list)  # for runs that may have asked, and left no record
     own: list[Expense] = field(default_factory=list)
 
     @classmethod
@@ -76,7 +76,8 @@ class RunLedger:
             packed = await workflow.download(artifact.id, _MAX_BYTES)
             return packed and unpack(packed, file, _MAX_BYTES)
 
-        for artifact in await workflow.artifacts("gpu-triage-spending", since=now - WINDOW):
+        records = await workflow.artifacts("gpu-triage-spending", since=now - WINDOW)
+        for artifact in records:
             if artifact.id not in self.earlier and (text := await fetch(artifact, "spending.json")):
                 spending = _Spending.model_validate_json(text)
                 self.earlier |= {**spending.earlier, artifact.id: spending.own}
@@ -84,7 +85,9 @@ class RunLedger:
             if text := await fetch(artifact, "answers.json"):
                 self.answers = _ANSWERS.validate_json(text)
                 break
-        self.reserved = [_allowance(run, now) for run in runs.values() if run.id < run_id and _may_be_asking(run)]
+        recorded = {artifact.workflow_run.id for artifact in records}
+        ahead = (run for run in runs.values() if run.id < run_id and run.id not in recorded)
+        self.reserved = [expense for run in ahead if (expense := _presumed(run, now))]
 
     @contextmanager
     def lent_to(self, engine: Engine) -> Iterator[None]:
@@ -96,7 +99,7 @@ class RunLedger:
         replace_expenses(engine, known)
         answers, thread = Answers(engine), (self.ref.repository, self.ref.number)
         for kept in self.answers:
-            answers.keep(*thread, *kept)
+            answers.keep(*thread, kept.basis, kept.cites, kept.answer)
         try:
             yield
         finally:
@@ -113,9 +116,11 @@ class RunLedger:
         (folder / "answers.json").write_bytes(_ANSWERS.dump_json(self.answers))
 
 
-def _may_be_asking(run: Run) -> bool:
-    return run.event in _THREAD_EVENTS and run.status in ("queued", "in_progress")
-
-
-def _allowance(run: Run, now: datetime) -> Expense:
-    return Expense(now, payer(run.actor and run.actor.login), ANSWER_TOKENS)
+def _presumed(run: Run, now: datetime) -> Expense | None:
+    """A run may be asking now, or have failed in uploading its record, as every run does once storage is full."""
+    if run.event not in _THREAD_EVENTS:
+        return None
+    who = payer(run.actor.login if run.actor else None)
+    if run.status in ("queued", "in_progress"):
+        return Expense(now, who, ANSWER_TOKENS)
+    return Expense(run.updated_at or now, who, CUT_OFF) if run.conclusion == "failure" else None

@@ -26,6 +26,7 @@ class Run(Frozen):
     event: str = ""
     path: str = ""  # of its workflow, perhaps with @REF
     actor: User | None = None
+    updated_at: datetime | None = None
 
 
 class _Origin(Frozen):

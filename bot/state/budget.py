@@ -11,8 +11,8 @@ from bot.state.tables import checkpoints, spending
 from indexer.storage.database import upsert
 
 WINDOW = timedelta(days=1)
-# What an answer counts as when a shutdown cut it off. A whole one usually takes less.
-_CUT_OFF = 25_000
+# What an answer counts as when it was cut off before its tokens were known. A whole one usually takes less.
+CUT_OFF = 25_000
 
 
 class Busy(Exception):
@@ -86,4 +86,4 @@ def replace_expenses(engine: Engine, spent: Sequence[Expense]) -> None:
 def settle_cut_off() -> None:
     """For a process that is stopping. Its whole allowances would leave the next one too little to ask again."""
     for allowance, budget in list(_unsettled.items()):
-        budget.settle(allowance, min(allowance.tokens, _CUT_OFF))
+        budget.settle(allowance, min(allowance.tokens, CUT_OFF))

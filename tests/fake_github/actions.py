@@ -76,6 +76,7 @@ class Run:
     def shape(self):
         ours = {"id": self.id, "status": self.status, "conclusion": self.conclusion, "event": self.trigger}
         ours |= {"path": f".github/workflows/{self.file}", "actor": {"login": self.actor}}
+        ours |= {"updated_at": self.at.isoformat()}
         title = self.fill(self.workflow.get("run-name", self.workflow["name"]))
         return ours | {"display_title": title, "html_url": f"{self.repo.url}/actions/runs/{self.id}"}
 

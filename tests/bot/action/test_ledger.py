@@ -112,6 +112,16 @@ def test_runs_that_overlap_count_each_other(runner, project, llm):
 
 
 @pytest.mark.extended
+def test_runs_that_could_not_upload_count_for_a_day(runner, project, llm):
+    failed = [runner.begin(actor="Reporter") for _ in range(6)]
+    for run in failed:
+        run.finish("failure")
+    assert AUTHOR_SPENT in runner.opened(report(project))
+    failed[0].at = ago(hours=25)
+    assert "Replied" in runner.opened(report(project))
+
+
+@pytest.mark.extended
 @pytest.mark.parametrize(
     "origin", [{"from_fork": True}, {"trigger": "pull_request"}, {"trigger": "push"}, {"file": "tests.yml"}]
 )
