@@ -12,7 +12,7 @@ from indexer.project.tree import FOREIGN, TESTS, folders
 LONG_PASSAGE = 2000  # characters, after which a section is parted at its next paragraph
 _LONGEST_TITLE = 200
 
-_SUFFIXES = (".md", ".mdx", ".markdown", ".rst")
+SUFFIXES = (".md", ".mdx", ".markdown", ".rst")
 _FOLDERS = frozenset({"doc", "docs", "documentation", "docsrc", "guide", "guides", "manual", "wiki", "website"})
 _ANYWHERE = re.compile(r"readme|faq|troubleshoot|install|known.?issues")
 _CHANGELOG = re.compile(r"(?:change_?-?log|changes|history|news|releases?|release[-_]?notes|whats_?new)(?:\.\w+)?")
@@ -47,14 +47,14 @@ class Heading(NamedTuple):
 
 def is_changelog(path: str) -> bool:
     *above, name = path.lower().split("/")
-    is_text = name.endswith((*_SUFFIXES, ".txt")) or "." not in name
+    is_text = name.endswith((*SUFFIXES, ".txt")) or "." not in name
     return is_text and bool(_CHANGELOG.fullmatch(name)) and (not above or above[0] in _FOLDERS)
 
 
 def is_doc(path: str) -> bool:
     """Pages for users: those at the top, those in a folder of docs, and any README, FAQ or guide to installing."""
     name = path.lower().rpartition("/")[2]
-    if not name.endswith(_SUFFIXES) or _NO_HELP.match(name) or _CHANGELOG.fullmatch(name):
+    if not name.endswith(SUFFIXES) or _NO_HELP.match(name) or _CHANGELOG.fullmatch(name):
         return False
     above = folders(path)
     if any(folder in FOREIGN or folder in TESTS or folder.startswith(".") for folder in above):

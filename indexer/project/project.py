@@ -18,12 +18,13 @@ from indexer.project.history import Commit, History
 from indexer.project.releases import Notes, Release, changelog_sections, parse_version, read_releases
 from indexer.project.requirements import Distribution
 from indexer.project.snapshot import Snapshot
+from indexer.project.tree import Tree
 from knowledge.reading.packages import post_release
 from knowledge.report import Fact, Report
 
 SNAPSHOTS_KEPT = 16
 RECENT_COMMITS = 200
-STRIDES = 6  # a name is looked for up to 32 releases back
+STRIDES = (1, 4, 16)  # how many releases back a name is looked for
 
 _REMOTE = re.compile(
     r"(?:https?://(?:[^/]*@)?(?P<web>[\w.-]+(?::\d+)?)/|(?:ssh://)?\w+@(?P<ssh>[\w.-]+)(?::\d+/|[:/]))"
@@ -66,10 +67,11 @@ class Project:
         self.until: datetime | None = None
         self._called = repository.rpartition("/")[2] or folder
         self._history = History(git, web_url)
+        tip = cache(lambda: Tree(git, newest[0] if (newest := self._history.newest(None)) else "HEAD"))
         # These two are shared with every earlier view.
         self._all_releases = cache(lambda: read_releases(git, self._called, notes))
         self._snapshot = lru_cache(SNAPSHOTS_KEPT)(
-            lambda commit, date, release: Snapshot(git, commit, date, release, web_url)
+            lambda commit, date, release: Snapshot(git, commit, date, release, web_url, tip())
         )
 
     @classmethod
@@ -184,7 +186,7 @@ class Project:
             return bool(self._snapshot(release.commit, release.date, release).sources_with(name))
 
         # Back in growing strides until a release has it, and then by halves.
-        strides = sorted({min(2**power, len(earlier) - 1) for power in range(STRIDES)}) if earlier else []
+        strides = sorted({min(stride, len(earlier) - 1) for stride in STRIDES}) if earlier else []
         had = next(filter(has, strides), None)
         first = bisect_left(range(had), True, key=has) if had else 0
         return earlier[first - 1] if first else None

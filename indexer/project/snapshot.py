@@ -1,6 +1,7 @@
 """The project at one commit."""
 
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from urllib.parse import quote
 
+from cachetools import LRUCache
 from packaging.specifiers import SpecifierSet
 
-from indexer.project.docs import Passage, bare_words, is_changelog, is_doc, passages_of
+from indexer.project.docs import SUFFIXES, Passage, bare_words, is_changelog, is_doc, passages_of
 from indexer.project.forms import Form, is_form, read_form
 from indexer.project.git import Git, is_argument, pathspec
 from indexer.project.releases import Release
@@ -20,12 +22,16 @@ from indexer.project.tree import Tree
 MOST_PAGES = 3000
 MOST_HITS = 200
 MOST_SOURCES = 5
+MOST_DIFFERING = 3000  # files; with more, git is quicker at searching all
 LONGEST_HIT = 300
 
 _GREP = ("grep", "-I", "-z", "--no-color", "--no-textconv", "--no-recurse-submodules", "--no-column", "--full-name")
-_PROSE = [f":(top,exclude,icase)*.{suffix}" for suffix in ("md", "mdx", "markdown", "rst")]
+_PROSE = [f":(top,exclude,icase)*{suffix}" for suffix in SUFFIXES]
 _INSTALLED = re.compile(r".*/(?:site|dist)-packages/(?:[^/]+\.egg/)?")
 _NAME = re.compile(r"(-{0,2})([A-Za-z_][\w.-]{0,99})", re.ASCII)
+
+_found: LRUCache[tuple[str, str], tuple[str, ...]] = LRUCache(4096)  # by commit and pattern
+_found_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -36,8 +42,12 @@ class Hit:
 
 
 class Snapshot(Tree):
-    def __init__(self, git: Git, commit: str, date: datetime, release: Release | None, web_url: str | None) -> None:
+    def __init__(
+        self, git: Git, commit: str, date: datetime, release: Release | None, web_url: str | None, tip: Tree
+    ) -> None:
+        """What a search of `tip` found also holds for each file that this commit shares with it."""
         super().__init__(git, commit)
+        self._tip = tip
         self.date = date
         self.release = release
         self._web_url = web_url
@@ -151,13 +161,35 @@ class Snapshot(Tree):
             return ()
         dashes, word = match.groups()
         if dashes != "--":
-            return _matching(self._git, self.commit, rf"(?<![\w{dashes}]){re.escape(name)}(?![\w{dashes}])")
+            return self._matching(rf"(?<![\w{dashes}]){re.escape(name)}(?![\w{dashes}])", name)
         words = re.split("[-_]", word.partition(".")[0])
         spellings = [words, *([words[1:]] if words[0] == "no" and words[1:] else [])]
         flags = "|".join("[-_]".join(each) for each in spellings)
         # A plain word is in any program, so it counts only where it is declared as a field or a parameter.
         fields = "|".join("_".join(each) + ("" if each[1:] else r"(?=: \w+.*=|=\w*[,)])") for each in spellings)
-        return _matching(self._git, self.commit, rf"--(?:{flags})(?![\w-])|(?<![\w-])(?:{fields})(?![\w-])")
+        pattern = rf"--(?:{flags})(?![\w-])|(?<![\w-])(?:{fields})(?![\w-])"
+        return self._matching(pattern, max(spellings[-1], key=len))
+
+    @cached_property
+    def _unlike_tip(self) -> list[str]:
+        theirs = self._tip.files
+        return [path for path, blob in self.files.items() if theirs.get(path) != blob and not _is_prose(path)]
+
+    def _matching(self, pattern: str, part: str) -> tuple[str, ...]:
+        """The files with a match. Every match holds `part`."""
+        key = (self.commit, pattern)
+        with _found_lock:
+            if key in _found:
+                return _found[key]
+        if len(self._unlike_tip) > MOST_DIFFERING:
+            return _grep_files(self._git, self.commit, pattern)
+        at_tip, search = _grep_files(self._git, self._tip.commit, pattern), re.compile(pattern, re.ASCII).search
+        found = [path for path in at_tip if self.files.get(path) == self._tip.files.get(path)]
+        for path, text in self.read_all(self._unlike_tip).items():
+            if part in text and any(search(line) for line in text.split("\n") if part in line):
+                found.append(path)
+        with _found_lock:
+            return _found.setdefault(key, tuple(sorted(found)))
 
     def link(self, path: str, line: int | None = None, end: int | None = None) -> str | None:
         """A permanent address. GitHub marks lines of a page only where it is shown as plain text."""
@@ -165,15 +197,19 @@ class Snapshot(Tree):
             return None
         address = f"{self._web_url}/blob/{self.commit}/{quote(path)}"
         if line:
-            address += "?plain=1" if path.lower().endswith((".md", ".mdx", ".markdown", ".rst")) else ""
+            address += "?plain=1" if _is_prose(path) else ""
             address += f"#L{line}" + (f"-L{end}" if end and end > line else "")
         return address
 
 
 @lru_cache(maxsize=1024)
-def _matching(git: Git, commit: str, pattern: str) -> tuple[str, ...]:
+def _grep_files(git: Git, commit: str, pattern: str) -> tuple[str, ...]:
     listed = git.text(*_GREP, "-l", "-P", "-e", pattern, commit, "--", *_PROSE, limit=2**14)
     return tuple(path.removeprefix(f"{commit}:") for path in listed.split("\0")[:-1])
+
+
+def _is_prose(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES)
 
 
 def _shared_ending(one: list[str], other: list[str]) -> int:
