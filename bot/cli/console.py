@@ -1,21 +1,34 @@
 """What commands share for talking to a terminal. Progress and problems go to standard error."""
 
 import re
+import sys
+from typing import TYPE_CHECKING
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
-def progress_bar() -> Progress:
+class _StandardError:
+    def print(self, message: object) -> None:
+        """While a progress bar is shown, it stands in for `sys.stderr` and keeps the message above itself."""
+        print(printable(str(message)), file=sys.stderr, flush=True)
+
+
+stderr = _StandardError()
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
-        console=stderr,
+        console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
         redirect_stdout=False,
     )
 

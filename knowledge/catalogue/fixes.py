@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
+import rtoml
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
 from knowledge.base import Strict, UserError, describe_invalid
@@ -19,7 +20,7 @@ from knowledge.platforms import facts as machine
 from knowledge.platforms import platforms
 from knowledge.platforms.error_codes import canonical, lookup
 from knowledge.probe import CheckName
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 USUAL_PLATFORM = platforms()[0].name  # that of a report with no `platform` fact
@@ -37,7 +38,7 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pat
 @cache
 def message_codes() -> frozenset[str]:
     """Our own names for the failures that programs tell in words. A reporter has never seen them."""
-    return frozenset(tomllib.loads(read_data("messages.toml")))
+    return frozenset(read_toml("messages.toml"))
 
 
 def _known_error(code: str) -> str:
@@ -195,9 +196,13 @@ def read_fix(filename: str, text: str) -> Fix:
     if "name" in data:
         raise UserError(f"{filename}: name: a fix takes its name from its file, so remove this key.")
     try:
-        return Fix.model_validate({"name": name, "cause": name, **data})
+        return _fix(name, data)
     except ValidationError as error:
         raise UserError(f"{filename}: {describe_invalid(error)}.") from error
+
+
+def _fix(name: str, data: Mapping[str, object]) -> Fix:
+    return Fix.model_validate({"name": name, "cause": name, **data})
 
 
 @dataclass(frozen=True)
@@ -212,7 +217,8 @@ class Catalogue:
     @cache
     def builtin() -> "Catalogue":
         paths = sorted((files("knowledge") / "fixes").iterdir(), key=lambda path: path.name)
-        return Catalogue(tuple(read_fix(p.name, p.read_text("utf-8")) for p in paths if p.name.endswith(".toml")))
+        texts = {p.name.removesuffix(".toml"): p.read_text("utf-8") for p in paths if p.name.endswith(".toml")}
+        return Catalogue(tuple(_fix(name, rtoml.loads(text)) for name, text in texts.items()))
 
     def get(self, name: str) -> Fix | None:
         return next((fix for fix in self.fixes if fix.name == name), None)

@@ -5,7 +5,6 @@ There each part between two `*` is searched for by itself, so that no part's way
 """
 
 import re
-import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
@@ -17,7 +16,7 @@ from pydantic import AfterValidator
 
 from knowledge.literals import Literals, Present
 from knowledge.reading.prose.claims import is_denied
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 from knowledge.text import fold
 
 GAP = 160  # what `*` may skip: a long path, but not the next message of a log flattened onto one line
@@ -125,7 +124,7 @@ def _across_gaps(text: str, position: int, later: list[list[tuple[int, int]]]) -
 
 @cache
 def shared_sets() -> dict[str, list[str]]:
-    return tomllib.loads(read_data("phrases.toml"))
+    return read_toml("phrases.toml")
 
 
 def _telling(phrase: str) -> Iterable[str]:

@@ -1,14 +1,13 @@
 """Which program ran, from `data/programs.toml`. The repository, the frames or a command show it; a mention does not."""
 
 import re
-import tomllib
 from functools import cache
 
 from knowledge.base import Strict
 from knowledge.catalogue.phrases import Texts
 from knowledge.catalogue.report_text import ReportText
 from knowledge.report import Frame, Report
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 _STANDARD = re.compile(r"/lib/python[\d.]+/(?!\w+-packages/)")
 
@@ -28,7 +27,7 @@ class _Program(Strict):
 
 @cache
 def _programs() -> tuple[_Program, ...]:
-    return tuple(_Program(name=name, **entry) for name, entry in tomllib.loads(read_data("programs.toml")).items())
+    return tuple(_Program(name=name, **entry) for name, entry in read_toml("programs.toml").items())
 
 
 def names() -> tuple[str, ...]:

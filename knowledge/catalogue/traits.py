@@ -1,6 +1,5 @@
 """The facts that phrases show, from `data/traits.toml`: what software is in use, and what it was doing."""
 
-import tomllib
 from functools import cache
 from typing import Any
 
@@ -8,14 +7,14 @@ from knowledge.catalogue.phrases import Text
 from knowledge.catalogue.report_text import ReportText
 from knowledge.platforms.builds import FRAMEWORKS
 from knowledge.report import Report
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 SHOWN = ("gpu_works", "building", "own_code", "loading")
 
 
 @cache
 def _traits() -> dict[str, Any]:
-    return tomllib.loads(read_data("traits.toml"))
+    return read_toml("traits.toml")
 
 
 def software() -> tuple[str, ...]:

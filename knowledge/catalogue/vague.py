@@ -1,11 +1,10 @@
 """Errors that say little on their own, from `data/vague.toml`."""
 
-import tomllib
 from functools import cache
 
 from knowledge.base import Strict
 from knowledge.catalogue.phrases import Phrases
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 
 class Logging(Strict):
@@ -22,4 +21,4 @@ class Vague(Strict):
 
 @cache
 def vague() -> Vague:
-    return Vague.model_validate(tomllib.loads(read_data("vague.toml")))
+    return Vague.model_validate(read_toml("vague.toml"))

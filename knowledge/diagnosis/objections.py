@@ -4,7 +4,6 @@ An objection only keeps a reply for review, so each is read generously.
 """
 
 import re
-import tomllib
 from functools import cache
 from itertools import islice
 
@@ -14,7 +13,7 @@ from knowledge.diagnosis.results import Objection
 from knowledge.reading.regressions import first_bad_commit
 from knowledge.reading.sections import Section, divide
 from knowledge.report import Report
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 OBJECTIONS: dict[Objection, str] = {
     "solved": "The reporter has solved it, or has a way around it.",
@@ -53,7 +52,7 @@ def objection(scene: Scene, *, about_the_project: bool) -> Objection | None:
 
 @cache
 def _wordings(name: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    data = tomllib.loads(read_data("objections.toml"))
+    data = read_toml("objections.toml")
 
     def compiled(key: str) -> re.Pattern[str]:
         pattern = "|".join(data["said"][name].get(key, ["(?!)"]))

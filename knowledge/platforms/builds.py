@@ -1,13 +1,12 @@
 """The GPU builds that each package has published, and the wheels in which they come."""
 
 import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, Literal, get_args
 
 from knowledge.base import Strict
-from knowledge.tables import read_data, rows
+from knowledge.tables import read_toml, rows
 
 FRAMEWORKS = {"torch": "PyTorch", "tensorflow": "TensorFlow", "jax": "JAX"}
 PACKAGES = {**FRAMEWORKS, "onnxruntime": "ONNX Runtime", "cupy": "CuPy"}
@@ -79,7 +78,7 @@ class Build:
 
 @cache
 def platform_data(platform: str) -> dict[str, Any]:
-    return tomllib.loads(read_data(f"{platform}/platform.toml"))
+    return read_toml(f"{platform}/platform.toml")
 
 
 @cache

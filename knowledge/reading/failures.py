@@ -1,6 +1,5 @@
 """A report's distinct errors and harmless warnings: the libraries' codes and the frameworks' own messages."""
 
-import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -9,14 +8,14 @@ from knowledge.reading import errors, harmless
 from knowledge.reading.errors import Sighting
 from knowledge.reading.page import Page, Rule
 from knowledge.report import Error
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 MOST_ERRORS = 50  # past this a report is quoting a header, not failing in that many ways
 
 
 @cache
 def _rules(table: str) -> list[tuple[str, str, Rule]]:
-    entries = harmless.warnings() if table == "warnings" else tomllib.loads(read_data("messages.toml"))
+    entries = harmless.warnings() if table == "warnings" else read_toml("messages.toml")
     return [
         (code, entry["library"], Rule(entry["words"], entry.get("pattern", entry["words"])))
         for code, entry in entries.items()

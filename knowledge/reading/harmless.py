@@ -1,15 +1,14 @@
 """Lines that look like failures and are not, from `data/harmless.toml`."""
 
-import tomllib
 from functools import cache
 from typing import Any, Literal
 
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 
 @cache
 def _table() -> dict[str, Any]:
-    return tomllib.loads(read_data("harmless.toml"))
+    return read_toml("harmless.toml")
 
 
 def lines_of(kind: Literal["start-up", "advice"]) -> tuple[str, ...]:

@@ -1,18 +1,17 @@
 """The lists of `data/crashes.toml`."""
 
 import re
-import tomllib
 from functools import cache
 from typing import Literal
 
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 Name = Literal["wrappers", "circumstantial", "delayed", "waits", "commonplace", "frameworks", "passages"]
 
 
 @cache
 def _lists() -> dict[str, re.Pattern[str]]:
-    lists = tomllib.loads(read_data("crashes.toml"))
+    lists = read_toml("crashes.toml")
     return {name: re.compile("|".join(patterns), re.IGNORECASE) for name, patterns in lists.items()}
 
 

@@ -1,12 +1,11 @@
 """How packages and their versions are spelt, and the names in `data/package_names.toml`."""
 
 import re
-import tomllib
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from knowledge.reading.page import Mention, Trust
-from knowledge.tables import read_data
+from knowledge.tables import read_toml
 
 NAME = r"[a-z][a-z\d]{0,40}+(?:[._-]{1,2}+[a-z\d]{1,40}+){0,7}+"
 # PEP 440's public part. What follows a `+` tells the build, not the release.
@@ -22,7 +21,7 @@ class Names(NamedTuple):
 
 @cache
 def names() -> Names:
-    table = tomllib.loads(read_data("package_names.toml"))
+    table = read_toml("package_names.toml")
     return Names(frozenset(table["known"].split()), table["aliases"], frozenset(table["other_things"].split()))
 
 
