@@ -64,6 +64,11 @@ class Present(Generic[Search]):
         self._found = found
         self._cost = cost
 
+    def __or__(self, other: "Present[Search]") -> "Present[Search]":
+        """For either of two texts."""
+        known = self._known if self._known is other._known else self._known & other._known
+        return Present(self._literals, known, self._found | other._found, 0)
+
     def among(self, searches: Sequence[Search]) -> Sequence[Search]:
         """In their order, without those that cannot succeed."""
         if self._known.issuperset(searches):

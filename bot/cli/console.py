@@ -19,7 +19,8 @@ class _StandardError:
 stderr = _StandardError()
 
 
-def progress_bar() -> "Progress":
+def progress_bar(*, ticking: bool = True) -> "Progress":
+    """One that is not `ticking` has no thread, and is drawn only when it is told to."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -29,6 +30,7 @@ def progress_bar() -> "Progress":
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
         console=Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True),
+        auto_refresh=ticking,
         redirect_stdout=False,
     )
 

@@ -1,8 +1,9 @@
 """`gpu-triage diagnose`"""
 
 import json
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
@@ -49,30 +50,43 @@ def command(
     names = {thread.repository for thread in threads}
     options = {name: options_for(name, settings, base, project, send_private=send_private) for name in names}
     tasks = [(thread, options[thread.repository]) for thread in threads]
-    for place, result in enumerate(triage_all(tasks, index, at_once=settings.llm_concurrency), 1):
+    keep = partial(_printed, as_json=as_json, explained=explained)
+    for place, result in enumerate(triage_all(tasks, index, keep, at_once=settings.llm_concurrency), 1):
         if isinstance(result, str):
             problems.report(f"{source}, report {place}: {result}")
             continue
-        if result.consultation and result.consultation.fault:
-            stderr.print(f"warning: report {place}: {result.consultation.fault}")
-        if as_json:
-            print(_json_line(result, explained), flush=True)
-        else:
-            _show(result, f"Report {place}" if len(threads) > 1 else None, explained)
+        if result.fault:
+            stderr.print(f"warning: report {place}: {result.fault}")
+        if len(threads) > 1 and not as_json:
+            print(f"\n## Report {place}\n")
+        print(result.text, flush=True)
+        if result.held:
+            stderr.print(f"This would be a draft, and not posted unasked. {result.held}")
+        if result.explanation:
+            print(f"\n{result.explanation}")
     problems.exit_if_any()
+
+
+class _Printed(NamedTuple):
+    text: str
+    fault: str | None  # the language model's
+    held: str | None = None  # why
+    explanation: str | None = None
+
+
+def _printed(result: Triage, *, as_json: bool, explained: bool) -> _Printed:
+    fault = result.consultation.fault if result.consultation else None
+    if as_json:
+        return _Printed(_json_line(result, explained), fault)
+    return _Printed(
+        result.reply or printable(explain_silence(result)),
+        fault,
+        result.decision.why if result.decision.action == "hold" else None,
+        printable(explain(result)) if explained else None,
+    )
 
 
 def _json_line(result: Triage, explained: bool) -> str:
     thread, line = result.dossier.thread, summarise(result).model_dump(mode="json")
     line |= {key: value for key, value in (("number", thread.number), ("url", thread.html_url)) if value}
     return json.dumps(line | ({"explanation": explain(result)} if explained else {}))
-
-
-def _show(result: Triage, heading: str | None, explained: bool) -> None:
-    if heading:
-        print(f"\n## {heading}\n")
-    print(result.reply or printable(explain_silence(result)))
-    if result.decision.action == "hold":
-        stderr.print(f"This would be a draft, and not posted unasked. {result.decision.why}")
-    if explained:
-        print(f"\n{printable(explain(result))}")

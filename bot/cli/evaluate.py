@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -69,9 +70,10 @@ def command(
         stderr.print(f"{len(history.recent)} threads may take about {tokens:,} tokens of {settings.llm}.")
         if sys.stdin.isatty() and not yes:
             typer.confirm("Go on?", abort=True, err=True)
-    with progress_bar() as bar:
+    with progress_bar(ticking=False) as bar:  # a process with threads cannot be forked
         task = bar.add_task("Replaying", total=len(history.numbers))
-        replayed = history.replay(options, lambda: bar.advance(task), at_once=settings.llm_concurrency)
+        advance = partial(bar.update, task, advance=1, refresh=True)
+        replayed = history.replay(options, advance, at_once=settings.llm_concurrency)
     result = summarise(name, replayed, cutoff=cutoff, precision=precision, samples=samples, cause=cause)
     if judged:
         result = result.model_copy(update={"judgement": judge([one for one in replayed if one.recent], settings)})

@@ -64,15 +64,15 @@ class History:
         options, replayed = replace(options, as_filed=True), []
         older = replace(options, model=None)
         tasks = [(self._threads[number], options if number in self.recent else older) for number in self.numbers]
-        results = triage_all(tasks, self._index, at_once=at_once)
-        for number, result in zip(self.numbers, results, strict=True):
+        for result in triage_all(tasks, self._index, self._replayed, at_once=at_once):
             if not isinstance(result, str):
-                replayed.append(self._replayed(number, result))
+                replayed.append(result)
             progress()
         return replayed
 
-    def _replayed(self, number: int, result: Triage) -> Replayed:
-        thread, named = self._threads[number], result.answer.causes if result.reply else ()
+    def _replayed(self, result: Triage) -> Replayed:
+        thread, named = result.dossier.thread, result.answer.causes if result.reply else ()
+        number = thread.number or 0
         likely = (cause for cause in result.diagnosis.causes[:1] if cause.confidence == "likely")
         return Replayed(
             decision=result.decision.action,

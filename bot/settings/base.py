@@ -11,7 +11,10 @@ PREFIX = "GPU_TRIAGE_"
 
 class CoreSettings(BaseSettings):
     # Workflows and compose files pass an unset secret as an empty variable.
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True)
+    # Only the class that unites all parts is ever filled in, so no validator is built for the others.
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", frozen=True, defer_build=True
+    )
 
     data: Path = Field(
         default_factory=lambda: user_data_path("gpu-triage", appauthor=False),

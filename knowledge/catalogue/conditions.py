@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Annotated, get_args
 
 from pydantic import AfterValidator
@@ -88,14 +89,19 @@ def never_true(condition: str) -> str | None:
 
 def hold(conditions: Iterable[str], facts: Mapping[str, str]) -> bool:
     """Whether all conditions are true. A test of an unknown fact is false, and so its negation is true."""
-    for condition in conditions:
-        match = CONDITION.fullmatch(condition)
-        assert match, "conditions are checked when their file is read"
-        negated, name, member, comparison, wanted = match.groups("")
-        fact = f"package.{normalised(member[1:])}" if name == "package" else (name + member).lower()
-        if _compare(facts.get(fact), comparison, wanted) == bool(negated):
+    for negated, fact, comparison, wanted in map(_parsed, conditions):
+        if _compare(facts.get(fact), comparison, wanted) == negated:
             return False
     return True
+
+
+@lru_cache(maxsize=4096)
+def _parsed(condition: str) -> tuple[bool, str, str, str]:
+    match = CONDITION.fullmatch(condition)
+    assert match, "conditions are checked when their file is read"
+    negated, name, member, comparison, wanted = match.groups("")
+    fact = f"package.{normalised(member[1:])}" if name == "package" else (name + member).lower()
+    return bool(negated), fact, comparison, wanted
 
 
 def _compare(value: str | None, comparison: str, wanted: str) -> bool:

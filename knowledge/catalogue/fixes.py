@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
@@ -177,10 +177,13 @@ class Fix(Strict):
         symptoms = sorted(self.symptoms, key=lambda sign: -sign.weight)
         return tuple(dict.fromkeys(code for sign in symptoms for code in sign.errors))
 
+    @property
+    def phrases(self) -> list[str]:
+        signs = [phrase for sign in self.signs for phrase in sign.phrases]
+        return signs + [phrase for remedy in self.steps for phrase in remedy.says + remedy.tried]
+
     def scans(self) -> int:
-        phrases = [phrase for sign in self.signs for phrase in sign.phrases]
-        phrases += [phrase for remedy in self.steps for phrase in remedy.says + remedy.tried]
-        return sum(map(scans, phrases))
+        return sum(map(scans, self.phrases))
 
 
 def read_fix(filename: str, text: str) -> Fix:
@@ -222,6 +225,10 @@ class Catalogue:
 
     def get(self, name: str) -> Fix | None:
         return next((fix for fix in self.fixes if fix.name == name), None)
+
+    @cached_property
+    def own_phrases(self) -> tuple[str, ...]:
+        return tuple({phrase: None for fix in self.fixes if fix.name in self.own for phrase in fix.phrases})
 
     def extended(self, files: Mapping[str, str]) -> "Catalogue":
         """With a project's own files. One named like ours replaces it."""

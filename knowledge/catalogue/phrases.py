@@ -7,9 +7,10 @@ There each part between two `*` is searched for by itself, so that no part's way
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, reduce
 from itertools import islice
 from math import prod
+from operator import or_
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -33,7 +34,10 @@ _STEM = re.compile(r"(?<=[a-z])~|^~(?![/\d])")
 _REACH = MAX_LENGTH + MAX_GAPS * GAP
 # Between two letters a word ends only at a capital that starts another, as in RuntimeError and CUDAError.
 _EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]{2}))"
-_LETTERS = "[a-z~]{0,30}"
+_STEM_LETTERS = 30
+_LETTERS = f"[a-z~]{{0,{_STEM_LETTERS}}}"
+_LEAST_STEPS = 20  # at one place, whatever the phrase
+_STARTING, _COMPILING = 100, 5000  # a search and a pattern, each counted as so many places
 _NUMBER_END = r"(?!(?<=\d)\d)"
 # By whether the phrase is loose. A module that is named after a thing, like container.py, is not that thing.
 _CLOSINGS = {True: re.compile(_NUMBER_END), False: re.compile(rf"{_NUMBER_END}(?!\.py\b)", re.IGNORECASE)}
@@ -166,7 +170,7 @@ class Text:
 
     def find(self, phrases: Iterable[str], *, loose: bool = False, denied: bool = False) -> str | None:
         """The line that holds the first of the phrases to occur. A `loose` phrase may end inside a word."""
-        for phrase in self._present.among(tuple(phrases)) if self.folded else ():
+        for phrase in self.present.among(tuple(phrases)) if self.folded else ():
             key = (phrase, loose, denied)
             if key not in self._found:
                 shared = shared_sets().get(phrase[1:]) if phrase[0] == "@" else None
@@ -176,22 +180,34 @@ class Text:
         return None
 
     @cached_property
-    def _present(self) -> Present[str]:
+    def present(self) -> Present[str]:
         return _PHRASES.scan(self.folded)
 
+    def work(self, phrases: Iterable[str]) -> Iterator[int]:
+        """The most that searching for these can take, piece by piece and without searching. The shared sets are free.
+
+        A step is one character of a phrase tried at one place, and takes a nanosecond or a few.
+        """
+        for phrase in self.present.among(tuple(phrases)) if self.folded else ():
+            if not SET_NAME.fullmatch(phrase):
+                yield len(self.folded) * sum(map(len, _literals(phrase)))
+                steps = _LEAST_STEPS + len(phrase) + _STEM_LETTERS * phrase.count("~")
+                for place, (start, end) in enumerate(self._stretches(phrase)):
+                    yield steps * (end - start + (_STARTING if place else _COMPILING))
+
     def _search(self, phrase: str, loose: bool, denied: bool) -> str | None:
-        literals = _literals(phrase)
-        for group in literals:
-            if not any(map(self.folded.__contains__, group)):
-                return None
-        for start, end in self._stretches(literals[0], lines="\n" not in phrase):
+        for start, end in self._stretches(phrase):
             for span in _matches(phrase, loose, self._written, start, end):
                 if denied == (self._prose and is_denied(self._written, *span)):
                     return self._line_at(span[0])
         return None
 
-    def _stretches(self, literals: tuple[str, ...], *, lines: bool) -> Iterator[tuple[int, int]]:
-        """Each line that holds one of the literals, or each block of a long one, once."""
+    def _stretches(self, phrase: str) -> Iterator[tuple[int, int]]:
+        """Each line that holds the phrase's most telling text, or each block of a long one, once."""
+        literals, lines = _literals(phrase), "\n" not in phrase
+        for group in literals[1:]:
+            if not any(map(self.folded.__contains__, group)):
+                return
 
         def around(literal: str) -> Iterator[tuple[int, int]]:
             searched = 0
@@ -204,7 +220,7 @@ class Text:
                 yield max(start, line_start), end if line_end < 0 else line_end
 
         seen = set()
-        for literal in literals:
+        for literal in literals[0]:
             for stretch in islice(around(literal), MAX_PLACES):
                 if stretch not in seen:
                     seen.add(stretch)
@@ -226,8 +242,15 @@ class Texts:
         self.folded = "\n".join(text.folded for text in texts)
 
     def find(self, phrases: Iterable[str], *, loose: bool = False) -> str | None:
-        wanted = tuple(phrases)
-        return next(filter(None, (text.find(wanted, loose=loose) for text in self._texts)), None)
+        if wanted := self._present.among(tuple(phrases)):
+            for text in self._texts:
+                if line := text.find(wanted, loose=loose):
+                    return line
+        return None
+
+    @cached_property
+    def _present(self) -> Present[str]:
+        return reduce(or_, (text.present for text in self._texts))
 
 
 def _without_repeats(lines: Iterable[str]) -> Iterator[str]:

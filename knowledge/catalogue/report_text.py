@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from knowledge.catalogue.phrases import Text, Texts
 from knowledge.reading.harmless import lines_of
@@ -12,6 +13,7 @@ from knowledge.reading.sections import PROSE_CHARS, Section, divide
 from knowledge.report import Error, Report
 
 OPENING_CHARS = 1200  # of prose: the trouble is told first, and words further apart are seldom about one thing
+MOST_WORK = 500_000_000  # steps of `Text.work` for all of a project's phrases
 _ABOUT_THE_GPU = re.compile(
     r"gpu|cud(?:a|nn)|cublas|cuinit|nccl|nvidia|driver|[rg]tx|\.dll|\.so\b|librar|xformers|bitsandbytes|显[卡存]|rocm"
     r"|image (?:python )?extension|undefined symbol|(?:to|on) (?:the )?cpu$",
@@ -57,6 +59,11 @@ class ReportText:
     @cached_property
     def whole(self) -> Texts:
         return Texts(self.logs, self.prose, self.code, self.dumps)
+
+    def affords(self, phrases: tuple[str, ...]) -> bool:
+        """Whether searching for all of these takes a few seconds at worst. Each alone does, but they add up."""
+        texts = (self.title, self.opening, self.prose, self.logs, self.code, self.dumps)
+        return all(total <= MOST_WORK for total in accumulate(work for text in texts for work in text.work(phrases)))
 
     def shows(self, error: Error) -> bool:
         """Whether an error that was read is a current failure, and not a quotation, a memory or a dump's aside."""

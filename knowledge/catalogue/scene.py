@@ -28,7 +28,9 @@ VERSIONED: tuple[EnvironmentKey, ...] = (
 NAMED: tuple[DetailKey, ...] = ("variable", "flag", "probe")
 MACHINE = frozenset({"gpu", "gpu_count", "driver", "driver_cuda", "os", "platform", "cuda", "cudnn", "python"})
 PARALLEL = re.compile(
-    r"(?:(?:tensor|pipeline|data).parallel.size|\b[tpd]p.size|-[tpd]p|nproc.per.node|nnodes|world.size|\bnranks)"
+    # Each choice starts with a literal, which `re` finds quickly.
+    r"(?:tensor.parallel.size|pipeline.parallel.size|data.parallel.size|tp(?<!\wtp).size|pp(?<!\wpp).size"
+    r"|dp(?<!\wdp).size|-[tpd]p|nproc.per.node|nnodes|world.size|nranks(?<!\wnranks))"
     r"['\"]?[ =:]{1,3}([1-9]\d{0,3})\b"
 )
 BROKEN = frozenset({"failed", "crashed", "timeout"})

@@ -1,5 +1,6 @@
 """From a report to its cause: match its signs, score the causes, fit the advice, and see what is proved."""
 
+import logging
 from collections.abc import Mapping
 
 from knowledge.catalogue.fixes import Catalogue
@@ -12,6 +13,8 @@ from knowledge.report import Report
 
 __all__ = ["diagnose"]
 
+log = logging.getLogger(__name__)
+
 
 def diagnose(
     report: Report,
@@ -22,5 +25,8 @@ def diagnose(
 ) -> Diagnosis:
     """Rank the causes of a report. `verdicts` are the results of probes on a runner, by cause id."""
     scene, catalogue = Scene.of(report), catalogue or Catalogue.builtin()
+    if catalogue.own and not scene.text.affords(catalogue.own_phrases):
+        log.warning("The project's own fixes were left out for one report: their phrases would take too long on it.")
+        catalogue = Catalogue.builtin()
     evidence = match(scene, catalogue, verdicts or {})
     return conclude(scene, evidence, score(scene, evidence, catalogue), environment_command)

@@ -79,9 +79,13 @@ def _was_run(command: str, scene: Scene) -> bool:
 
 def _is_hinted(step: Step, scene: Scene) -> bool:
     """Whether the log itself advises every flag and variable that a step names."""
-    names = _NAME.findall(step.command or step.text)
-    hints = " ".join(_HINT.findall(scene.text.logs.folded)).replace("_", "-") if names else ""
-    return bool(names) and all(name.lower().replace("_", "-") in hints for name in names)
+    names = [name.lower().replace("_", "-") for name in _NAME.findall(step.command or step.text)]
+
+    def holds_all(text: str) -> bool:
+        return all(map(text.replace("_", "-").__contains__, names))
+
+    log = scene.text.logs.folded
+    return bool(names) and holds_all(log) and holds_all(" ".join(_HINT.findall(log)))
 
 
 def logging_steps(scene: Scene) -> Iterator[Step]:

@@ -71,9 +71,10 @@ def match(scene: Scene, catalogue: Catalogue, verdicts: Mapping[str, Outcome]) -
         verdict = verdicts.get(fix.cause)
         if not (fix.suits(scene.facts.get("platform")) or verdict == "confirmed"):
             continue
-        candidate = _candidate(fix, scene, own=fix.name in catalogue.own, confirmed=verdict == "confirmed")
-        if not (candidate.symptoms or _is_general(fix)):  # only a general fix can stand for its cause
+        symptoms = list(hits(fix, "symptoms", scene))
+        if not (symptoms or _is_general(fix)):  # only a general fix can stand for its cause
             continue
+        candidate = _candidate(fix, symptoms, scene, own=fix.name in catalogue.own, confirmed=verdict == "confirmed")
         if verdict == "refuted":
             against: Hit | None = Hit("runner", 0, f"A probe on a GPU runner ruled out that {fix.summary}.")
         else:
@@ -87,7 +88,7 @@ def match(scene: Scene, catalogue: Catalogue, verdicts: Mapping[str, Outcome]) -
 
 def _is_general(fix: Fix) -> bool:
     """It is named after its cause, or after a platform and its cause."""
-    return fix.name in (fix.cause, *(f"{platform}-{fix.cause}" for platform in fix.platforms))
+    return fix.name == fix.cause or fix.name in [f"{platform}-{fix.cause}" for platform in fix.platforms]
 
 
 def _standing(candidate: Candidate) -> tuple[bool, bool, int, bool]:
@@ -100,9 +101,8 @@ def _standing(candidate: Candidate) -> tuple[bool, bool, int, bool]:
     )
 
 
-def _candidate(fix: Fix, scene: Scene, *, own: bool, confirmed: bool) -> Candidate:
-    symptoms = tuple(sorted(hits(fix, "symptoms", scene), key=lambda hit: -hit.weight))
-    candidate = Candidate(fix, symptoms, own=own, confirmed=confirmed)
+def _candidate(fix: Fix, symptoms: Sequence[Hit], scene: Scene, *, own: bool, confirmed: bool) -> Candidate:
+    candidate = Candidate(fix, tuple(sorted(symptoms, key=lambda hit: -hit.weight)), own=own, confirmed=confirmed)
     if not (symptoms or fix.for_maintainers):  # a project's bug often has clues and no typical error
         return candidate
     return replace(candidate, clues=(*hits(fix, "clues", scene), *_probe_clue(candidate, scene)))
@@ -121,12 +121,12 @@ def hits(fix: Fix, kind: str, scene: Scene) -> Iterator[Hit]:
     """Those of a fix's `symptoms`, `clues` or `refutations` that match."""
     signs: Sequence[Sign] = getattr(fix, kind)
     for place, sign in enumerate(signs):
-        code = next((code for code in sign.errors if code in scene.errors), None)
-        if (sign.errors and not code) or not hold(sign.when, scene.facts):
+        if (sign.errors and scene.errors.keys().isdisjoint(sign.errors)) or not hold(sign.when, scene.facts):
             continue
         lines = _lines(sign, scene, loose=fix.format == 1, is_symptom=kind == "symptoms")
         if lines is None:
             continue
+        code = next((code for code in sign.errors if code in scene.errors), None)
         error = scene.errors.get(code or "")
         yield Hit(
             sign=sign.id or f"{kind}.{place}",
@@ -146,7 +146,9 @@ def _lines(sign: Sign, scene: Scene, *, loose: bool, is_symptom: bool) -> list[s
     text = scene.text
     said = text.live if is_symptom and not loose else text.whole
     searches: list[tuple[Text | Texts, Phrases]] = [(said, sign.says), (text.title, sign.title)]
-    searches += [*((text.opening, phrases) for phrases in sign.tells), (text.whole, sign.also)]
+    for phrases in sign.tells:
+        searches.append((text.opening, phrases))
+    searches.append((text.whole, sign.also))
     lines = []
     for where, phrases in searches:
         if phrases:

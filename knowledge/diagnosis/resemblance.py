@@ -5,11 +5,10 @@ It is the cosine between TF-IDF vectors. A fix's text is all that its file says 
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from knowledge.catalogue.fixes import Catalogue, Fix
 from knowledge.catalogue.phrases import shared_sets
@@ -22,10 +21,22 @@ _OPENING_CHARS = 900
 _LOG_CHARS = 600  # at its end
 
 
-@dataclass(frozen=True)
 class _Index:
-    weights: dict[str, float]  # by term
-    fixes: dict[str, list[tuple[int, float]]]  # by term, each fix's place in the catalogue and its share
+    def __init__(self, catalogue: Catalogue) -> None:
+        texts = [_terms(*_texts(fix)) for fix in catalogue.fixes]
+        counts = Counter(chain.from_iterable(texts))
+        self.weights = {term: math.log((len(texts) + 1) / (count + 0.5)) for term, count in counts.items()}
+        self._vectors = [_unit(terms, self.weights) for terms in texts]
+        self._shares: dict[str, list[tuple[int, float]]] = {}
+
+    def shares(self, term: str) -> list[tuple[int, float]]:
+        """The place in the catalogue of each fix that has a term, and the term's share in it."""
+        if term not in self._shares:
+            self._shares[term] = [(place, one[term]) for place, one in enumerate(self._vectors) if term in one]
+        return self._shares[term]
+
+
+_index = lru_cache(maxsize=16)(_Index)
 
 
 def resemblances(scene: Scene, catalogue: Catalogue) -> dict[str, float]:
@@ -45,21 +56,9 @@ def fix_resemblances(scene: Scene, catalogue: Catalogue | None = None) -> list[f
     terms = _terms(*stressed, *stressed, text.opening.folded[:_OPENING_CHARS], text.logs.folded[-_LOG_CHARS:])
     cosines = [0.0] * len(fixes)
     for term, share in _unit(terms, index.weights).items():
-        for place, other in index.fixes.get(term, ()):
+        for place, other in index.shares(term) if term in index.weights else ():
             cosines[place] += share * other
     return cosines
-
-
-@lru_cache(maxsize=16)
-def _index(catalogue: Catalogue) -> _Index:
-    texts = [_terms(*_texts(fix)) for fix in catalogue.fixes]
-    counts = Counter(term for terms in texts for term in terms)
-    weights = {term: math.log((len(texts) + 1) / (count + 0.5)) for term, count in counts.items()}
-    fixes = defaultdict(list)
-    for place, terms in enumerate(texts):
-        for term, share in _unit(terms, weights).items():
-            fixes[term].append((place, share))
-    return _Index(weights, dict(fixes))
 
 
 def _texts(fix: Fix) -> Iterator[str]:

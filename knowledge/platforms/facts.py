@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from knowledge.platforms import find_platform, platforms
 from knowledge.platforms.builds import PACKAGES, dotted, numbers, release
 from knowledge.platforms.compatibility import Finding, Setup
 from knowledge.platforms.installs import COMPANIONS, install_command, install_name, install_note
 from knowledge.platforms.interface import Platform
-from knowledge.platforms.solver import Choice, any_driver, find_obstacle, nearest
+from knowledge.platforms.solver import CACHED, Choice, any_driver, find_obstacle, nearest
 from knowledge.report import Report
 
 WITHOUT_TABLES = ("apple", "intel", "tpu", "cpu", "vulkan")  # platforms that are only recognised
@@ -99,6 +100,7 @@ def _works_on(report: Report, platform: Platform, setup: Setup) -> str | None:
     return "same" if other == setup.target else "older" if order.index(other) < order.index(setup.target) else "newer"
 
 
+@lru_cache(maxsize=CACHED)
 def advised(platform: Platform, setup: Setup) -> Choice | None:
     """The build to install; where the driver must change first, the one for afterwards."""
     obstacle = find_obstacle(platform, setup)

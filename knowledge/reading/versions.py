@@ -31,6 +31,7 @@ _ASIDE = r"\((?![bv' ]{0,3}\d)[^()\n]{0,90}+\)|\[(?!\d)[\w, -]{0,20}+\]"
 _GIT_DESCRIBE = r"(?:b?'?v?\d[\w.]{0,12}(?:-rc\d)?-\d{1,6}-g[\da-f]{6,14}|b?'?unknown)[', ]{1,4}(?=\d\.\d)"
 _PHRASE = Rule(
     "cud|nvcc|rocm|hip|nccl|py|torch|flow|tf|jax|driver|nvidia|驱动|驅動|ドライバ",
+    r"(?=[cdhjlnprt驱驅ド])"  # how a name can begin, where most characters fail at once
     rf"(?:(?<![a-z\d])(?<![a-z\d][_-])|(?=[^ -~]))(?P<names>{_ANY_NAME}(?:(?: version)? ?(?:/|&|\+|,"
     rf"|and) ?{_ANY_NAME}){{0,3}})"
     rf"(?P<filler>(?:{_ASIDE}|{_GIT_DESCRIBE}|{_FILLER}){{0,24}}+)"

@@ -120,6 +120,6 @@ def test_other_processes_store_and_replay_what_one_process_does(index, tmp_path,
     alone = outcome(Index(open_database(f"sqlite:///{tmp_path / 'alone.sqlite'}")))
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(cores, "MANY", 1)
-    for module in "indexer.features.reports", "bot.triage.pipeline":
+    for module in "indexer.features.reports", "bot.triage.gather":
         monkeypatch.setattr(f"{module}.read_report", lambda *_, **__: pytest.fail("read in this process"))
     assert outcome(index) == alone

@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 
 from bot.packages import Change, Packages, Symbol
 from bot.packages.known import distribution_of
+from bot.triage import missing
 from bot.triage.finding import Finding
 from bot.triage.findings import origins, pins
 from bot.triage.reply.safety import code, plain
@@ -18,20 +19,6 @@ from knowledge.catalogue.steps import Step
 from knowledge.report import Report
 
 MOST_GUESSES = 4  # at the package of a class that the error names without its module
-
-_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,99}"
-_DOTTED = rf"{_NAME}(?:\.{_NAME}){{0,11}}"
-_IN_MODULE = (
-    re.compile(rf"cannot import name '(?P<name>{_NAME})' from '(?P<module>{_DOTTED})'"),
-    re.compile(rf"\bmodule '?(?P<module>{_DOTTED})'? has no attribute '?(?P<name>{_NAME})"),
-    re.compile(rf"No module named '(?P<module>{_NAME}\.{_DOTTED})'(?P<name>)"),
-)
-_ATTRIBUTE = re.compile(rf"'(?P<owner>{_NAME})' (?:object )?has no attribute '(?P<name>{_NAME})'")
-_ARGUMENT = re.compile(rf"(?<![\w.>])(?P<owner>{_DOTTED})\(\) got an unexpected keyword argument '(?P<name>{_NAME})'")
-# A circular import, or a folder of the reporter's that shadows the package.
-_NOT_A_RELEASE = re.compile(
-    r"partially initialized|unknown location|is not a package|' \((?![^)]*-packages)[^)]*\.py\)"
-)
 
 
 @dataclass(frozen=True)
@@ -43,9 +30,7 @@ class _Lack:
 
 
 def find(thread: Thread, report: Report, project: Project | None, packages: Packages | None) -> Finding | None:
-    if not (packages and report.crash) or _NOT_A_RELEASE.search(report.crash.message):
-        return None
-    if not any(pattern.search(report.crash.message) for pattern in (*_IN_MODULE, _ATTRIBUTE, _ARGUMENT)):
+    if not (packages and report.crash and missing.misses_a_name(report)):
         return None
     running = project.running(report) if project else None
     snapshot = running.snapshot if running else None
@@ -70,15 +55,15 @@ def find(thread: Thread, report: Report, project: Project | None, packages: Pack
 
 def _symbols(report: Report, message: str, snapshot: Snapshot | None) -> Iterator[Symbol]:
     """What the error may say is missing."""
-    for pattern in _IN_MODULE:
+    for pattern in missing.IN_MODULE:
         if found := pattern.search(message):
             yield Symbol(found["module"], (found["name"],) if found["name"] else ())
             return
-    if found := _ARGUMENT.search(message):
+    if found := missing.ARGUMENT.search(message):
         names, argument = tuple(found["owner"].split(".")), found["name"]
         if names == ("__init__",):  # Python named the class only from 3.10.
             names = (*re.findall(r"\b([A-Z]\w{0,99})\(", origins.failing_line(report))[:1], *names)
-    elif found := _ATTRIBUTE.search(message):
+    elif found := missing.ATTRIBUTE.search(message):
         names, argument = (found["owner"], found["name"]), None
     else:
         return

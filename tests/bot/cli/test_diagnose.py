@@ -1,14 +1,20 @@
 import json
+import os
 import re
 import subprocess
 import sys
 
 import pytest
 
+from indexer.cores import MANY_FOR_FORKS
 from knowledge.text import MAX_REPORT_CHARS
 from tests.examples import ISSUE, THREADS
 
 FORK = "RuntimeError: Cannot re-initialize CUDA in forked subprocess."
+
+
+def imported(done):
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
 def test_the_contract_with_no_index_and_no_torch(tmp_path):
@@ -19,8 +25,25 @@ def test_the_contract_with_no_index_and_no_torch(tmp_path):
     assert result["errors"][0]["code"] == "cudaErrorNoKernelImageForDevice"
     assert (result["causes"][0]["id"], result["causes"][0]["confidence"]) == ("arch-not-built", "likely")
     assert result["similar"] == []
-    assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    heavy = {"aiohttp", "alembic", "faiss", "numpy", "requests", "rich", "sqlalchemy", "torch"}
+    assert not heavy & imported(done)
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are processes forked")
+@pytest.mark.parametrize("indexed", [False, pytest.param(True, marks=pytest.mark.extended)])
+def test_forked_processes_print_what_one_process_does(cli, tmp_path, indexed):
+    lines = THREADS.read_text().splitlines() * MANY_FOR_FORKS
+    (tmp_path / "many.jsonl").write_text("\n".join(lines[:MANY_FOR_FORKS]))
+    if indexed:
+        cli("index", THREADS)
+    words = ["diagnose", tmp_path / "many.jsonl", "--explain"]
+    command = [sys.executable, "-X", "importtime", "-m", "bot", "--data", tmp_path / "data", *words]
+    done = subprocess.run(
+        command, env=os.environ | {"OMP_NUM_THREADS": "2"}, capture_output=True, text=True, check=True
+    )
+    assert "multiprocessing.popen_fork" in imported(done)
+    assert done.stdout == cli(*words).stdout
 
 
 def test_threads_on_standard_input_give_one_line_each(cli):
