@@ -67,7 +67,7 @@ def _settings(sentence: str, grounds: Grounds) -> Iterator[str]:
     """Flags and variables. One that the sentence says is gone, or is to go, need not exist."""
     denied = pattern("prose.denials").search(sentence)
     for found in _SETTING.finditer(sentence):
-        text, before = found[0].rstrip(".,;:)"), sentence[: found.start()]
+        text, before = found[0].rstrip(".,;:)?!"), sentence[: found.start()]
         name, equals, value = text.removeprefix("-D").partition("=")
         sets = equals or name.startswith("--") or pattern("prose.sets").search(before)
         if not sets or _TAKES_AWAY.search(before):
