@@ -3,9 +3,8 @@
 import gzip
 import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path
-
-import chardet
 
 from knowledge.base import UserError
 
@@ -19,6 +18,11 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 
 def decode(data: bytes) -> str | None:
     """The text of a file or an attachment, or None if it is binary. Half a character becomes U+FFFD."""
+    if b"\0" not in data:  # UTF-16 has them. Nearly everything is UTF-8, and the detector takes 0.1 s to start.
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    import chardet
+
     found = chardet.detect(data, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
     # The backspaces of a progress bar look binary to chardet too.
     return None if not found and b"\0" in data else data.decode(found or "utf-8", errors="replace")

@@ -34,6 +34,7 @@ IS_SOLVED = func.coalesce(
 )
 
 
+@lru_cache(maxsize=256)  # one search asks several times, and building it takes longer than running it
 def visible(scope: Scope) -> ColumnElement[bool]:
     """The cases that a scope may see. Known fixes belong to no repository, and are in every scope."""
     allowed: ColumnElement[bool] = true() if scope.all_private else ~cases.c.private

@@ -36,8 +36,11 @@ _REACH = MAX_LENGTH + MAX_GAPS * GAP
 _EDGE = r"(?-i:(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]{2}))"
 _STEM_LETTERS = 30
 _LETTERS = f"[a-z~]{{0,{_STEM_LETTERS}}}"
-_LEAST_STEPS = 20  # at one place, whatever the phrase
+# What the parts of a search take at worst, in the steps of `Text.work`.
+_LEAST_STEPS, _GAP_STEPS = 20, 60  # at one place: for any phrase, and for each `*`
 _STARTING, _COMPILING = 100, 5000  # a search and a pattern, each counted as so many places
+_DENYING = 10_000  # telling whether a sentence denies one match
+_CHARS_A_STEP = 4  # of a search for plain text
 _NUMBER_END = r"(?!(?<=\d)\d)"
 # By whether the phrase is loose. A module that is named after a thing, like container.py, is not that thing.
 _CLOSINGS = {True: re.compile(_NUMBER_END), False: re.compile(rf"{_NUMBER_END}(?!\.py\b)", re.IGNORECASE)}
@@ -186,12 +189,14 @@ class Text:
     def work(self, phrases: Iterable[str]) -> Iterator[int]:
         """The most that searching for these can take, piece by piece and without searching. The shared sets are free.
 
-        A step is one character of a phrase tried at one place, and takes a nanosecond or a few.
+        A step is one character of a phrase tried at one place, and takes from 0.1 to 10 nanoseconds.
         """
         for phrase in self.present.among(tuple(phrases)) if self.folded else ():
             if not SET_NAME.fullmatch(phrase):
-                yield len(self.folded) * sum(map(len, _literals(phrase)))
-                steps = _LEAST_STEPS + len(phrase) + _STEM_LETTERS * phrase.count("~")
+                literals = _literals(phrase)
+                yield len(self.folded) * sum(map(len, literals)) // _CHARS_A_STEP
+                yield _DENYING * sum(map(self.folded.count, literals[0])) if self._prose else 0
+                steps = _LEAST_STEPS + len(phrase) + _STEM_LETTERS * phrase.count("~") + _GAP_STEPS * phrase.count("*")
                 for place, (start, end) in enumerate(self._stretches(phrase)):
                     yield steps * (end - start + (_STARTING if place else _COMPILING))
 
