@@ -1,5 +1,4 @@
 """The whole of indexing, from a file to searchable cases, against stock sentence-transformers' embedding alone.
-Then `evaluate` on the same threads, against that indexing.
 
 .venv/bin/python -m benchmarks.indexing [--threads N] [THREAD_FILE...]
 """
@@ -14,14 +13,11 @@ from pathlib import Path
 from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.corpus import raw_text, sample, stock_model
-from bot.evaluation import History
-from bot.triage.pipeline import Options, triage
-from indexer.cases import Scope
 from indexer.cores import mapper_for
 from indexer.files import read_threads
 from indexer.index import Index
 from indexer.storage.database import open_database
-from indexer.threads import Thread
+from knowledge import read_report
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -35,12 +31,6 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
     return time.perf_counter() - clock, sum(os.times()[:4]) - cpu
 
 
-def evaluate(index: Index, threads: list[Thread]) -> None:
-    for name in {thread.repository for thread in threads}:
-        options = Options(scope=Scope(repositories=frozenset([name])))
-        History(index, name, last=len(threads)).replay(options, lambda: None)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
@@ -52,19 +42,15 @@ def main() -> None:
         file.write_text("".join(f"{thread.model_dump_json()}\n" for thread in threads), encoding="utf-8")
         index, model = Index(open_database(f"sqlite:///{folder}/cases.sqlite")), stock_model()
         index.warm()  # loading the model is left out on both sides
-        triage(threads[0])  # and so is loading the known fixes
+        read_report(threads[0].title, threads[0].body)  # and so is loading the tables
         model.encode("warm-up")
         ours = timed(lambda: index.add(read_threads(file, print), mapper=mapper_for(len(threads))))
         again = timed(lambda: index.add(read_threads(file, print), mapper=mapper_for(len(threads))))
-        replay = timed(lambda: evaluate(index, threads))
         stock = timed(lambda: model.encode([raw_text(thread) for thread in threads]))
     print(f"{len(threads)} {'sampled' if options.files else 'generated'} threads")
-    for name, (clock, _) in {"stock embedding": stock, "index": ours, "index again": again, "evaluate": replay}.items():
+    for name, (clock, _) in {"stock embedding": stock, "index": ours, "index again": again}.items():
         print(f"{name:16} {len(threads) / clock:7.1f} threads/s")
-    print(f"index / stock: {stock[0] / ours[0]:.2f}x by the clock, {stock[1] / ours[1]:.2f}x by CPU time (target 2.5x)")
-    print(
-        f"evaluate / index: {replay[0] / ours[0]:.2f} by the clock, {replay[1] / ours[1]:.2f} by CPU time (target 0.5)"
-    )
+    print(f"index / stock: {stock[0] / ours[0]:.2f}x by the clock, {stock[1] / ours[1]:.2f}x by CPU time (target 6x)")
 
 
 if __name__ == "__main__":

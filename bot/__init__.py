@@ -3,5 +3,6 @@
 import os
 
 os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"  # or it asks its maker for updates; `indexer` does the like
+os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # we use none, and finding them reads every package's metadata
 
 __all__: list[str] = []

@@ -43,6 +43,7 @@ class LazyCommands(TyperGroup):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"bot.cli.{cmd_name}")
+        gc.freeze()  # what was imported stays, so no collection need search it
         single = typer.Typer(name=cmd_name, add_completion=False, rich_markup_mode=None)
         if subcommands := getattr(module, "SUBCOMMANDS", {}):
             single.callback(no_args_is_help=True)(module.command)
