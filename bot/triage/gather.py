@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.triage.dossier import Dossier
 from bot.triage.library import Library
+from bot.triage.missing import misses_a_name
 from bot.triage.options import Options
 from indexer.cases import Query
 from indexer.threads import Thread
@@ -53,7 +54,7 @@ def open_library(index: "Index | None", options: Options, thread: Thread, report
     except UserError as error:  # a project that cannot be read costs only what needs it
         log.warning("the project was not read", extra={"error": str(error)})
         project = running = None
-    if options.package_index and (project or report.crash or options.model):
+    if options.package_index and (project or options.model or misses_a_name(report)):
         from bot.triage.findings.pins import packages_for
 
         packages = packages_for(options.package_index, project, report, as_of)

@@ -25,7 +25,18 @@ def test_the_contract_with_no_index_and_no_torch(tmp_path):
     assert result["errors"][0]["code"] == "cudaErrorNoKernelImageForDevice"
     assert (result["causes"][0]["id"], result["causes"][0]["confidence"]) == ("arch-not-built", "likely")
     assert result["similar"] == []
-    heavy = {"aiohttp", "alembic", "faiss", "numpy", "requests", "rich", "sqlalchemy", "torch"}
+    heavy = {
+        "aiohttp",
+        "alembic",
+        "chardet",
+        "faiss",
+        "indexer.project",
+        "numpy",
+        "requests",
+        "rich",
+        "sqlalchemy",
+        "torch",
+    }
     assert not heavy & imported(done)
     assert not (tmp_path / "data").exists()
 
