@@ -8,9 +8,12 @@ from markdown_it import MarkdownIt
 from bot.cli import COMMANDS, LazyCommands
 from bot.conversation.config import SettingsFile
 from bot.settings import Settings
+from bot.triage.reasons import HOLDS, POSTS, PROOFS, SILENCES
+from knowledge.catalogue.fixes import Catalogue
 from tests.examples import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *MANUAL]
 TEXT = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
 
 
@@ -23,7 +26,8 @@ def test_every_module_with_a_command_is_offered():
 def test_a_command_has_an_example_and_a_page_that_explains_each_flag(name):
     command = LazyCommands().get_command(None, name)
     assert "Example" in command.help
-    pages = "".join(text for text in TEXT.values() if re.search(rf"gpu-triage (--data \S+ )?{name}\b", text))
+    present = (text for page, text in TEXT.items() if page != "CHANGELOG.md")
+    pages = "".join(text for text in present if re.search(rf"gpu-triage (--data \S+ )?{name}\b", text))
     subcommands = getattr(command, "commands", {}).values()
     assert all("Example" in one.help for one in subcommands)
     params = [param for one in (command, *subcommands) for param in one.params]
@@ -44,8 +48,23 @@ def test_every_repository_setting_is_documented():
     assert [key for key in SettingsFile.model_fields if f"`{key}`" not in TEXT["repository-settings.md"]] == []
 
 
+def test_the_reasons_page_gives_every_reason_in_the_words_of_the_code():
+    sections = (section.partition("\n") for section in TEXT["reasons.md"].split("\n## ")[1:])
+    listed = {name: dict(re.findall(r"^\| `([\w-]+)` \| (.+) \|$", text, re.M)) for name, _, text in sections}
+    others = {reason: sentence for reason, sentence in POSTS.items() if reason not in PROOFS}
+    assert listed == {"Proofs": PROOFS, "Other posts": others, "Holds": HOLDS, "Silences": SILENCES}
+
+
+def test_every_known_fix_is_listed_under_its_cause_and_counted():
+    fixes = Catalogue.builtin().fixes
+    entries = TEXT["known-fixes.md"].partition("\n## The causes")[2].split("\n- ")[1:]
+    listed = {name: names[0] for names in map(re.compile(r"`([a-z0-9-]+)`").findall, entries) for name in names}
+    assert listed == {fix.name: fix.cause for fix in fixes}
+    assert re.search(rf"{len(entries)} causes [^.]* {len(fixes)}\sfixes", TEXT["README.md"])
+
+
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in TEXT["README.md"]] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in TEXT["README.md"]] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
