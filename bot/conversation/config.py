@@ -15,7 +15,7 @@ from bot.github.addresses import FULL_NAME
 from bot.settings.conversation import ConversationSettings, Mode
 from bot.state.fix_files import FixFile, FixFiles
 from bot.teaching.trial import impossible_conditions
-from bot.triage.decide import Confidence
+from bot.triage.decide import HELD_KINDS, Confidence
 from bot.triage.reasons import PROOFS
 from indexer.cases import DEFAULT_CUTOFF
 from knowledge.base import Strict, UserError, describe_invalid
@@ -75,7 +75,7 @@ class SettingsFile(Strict):
     fixes: Annotated[Line, AfterValidator(_inside_repository)] | None = None
     environment_command: Line | None = None
     min_confidence: Annotated[Confidence, BeforeValidator(_confidence)] | None = None
-    held_kinds: tuple[Annotated[Line, AfterValidator(_kind)], ...] = ()
+    held_kinds: tuple[Annotated[Line, AfterValidator(_kind)], ...] = HELD_KINDS
     # Only a private repository is asked: a public one's text is anybody's to read.
     send_to_model: bool = False
     disabled_causes: tuple[Line, ...] = ()

@@ -62,4 +62,6 @@ def _likely(result: Triage | None) -> Cause | None:
         return None
     if result.answer.written_by == "model":
         return None if result.answer.objection else result.answer.likely
+    if result.diagnosis.objection in ("regression", "own-example", "traced"):  # The report points away from it.
+        return None
     return next((cause for cause in result.diagnosis.causes[:1] if cause.confidence == "likely"), None)

@@ -8,6 +8,8 @@ from bot.triage.reasons import REASONS
 from knowledge.base import Frozen
 
 Confidence = Literal["possible", "likely"] | float
+# Most replies of these kinds were graded bad on trackers that they were not built from.
+HELD_KINDS = ("docs", "form")
 
 
 class Decision(Frozen):
@@ -33,7 +35,7 @@ class Circumstances:
     rejected: frozenset[str] = frozenset()  # the fixes that a maintainer has turned down in this thread
     min_confidence: Confidence | None = None  # None: only proofs are posted
     disabled_causes: tuple[str, ...] = ()
-    held_kinds: tuple[str, ...] = ()
+    held_kinds: tuple[str, ...] = HELD_KINDS
 
     @property
     def commanded(self) -> bool:

@@ -34,7 +34,7 @@ SILENCES = {
     "request": "The thread asks for a feature or for documentation, and reports no failure.",
     "no-gpu-failure": "The report shows no current GPU failure, and no earlier thread has its error.",
     "other-platform": "The failure is on a platform that no known fix covers.",
-    "nothing-to-add": "A reply would only repeat what the report says.",
+    "nothing-to-add": "No cause is firm enough to name, and no step or question would help.",
     "model-declined": "The language model found nothing worth telling the reporter.",
     "too-large": "The report and its logs are more than the bot reads.",
     # From the settings.

@@ -59,3 +59,13 @@ async def test_a_refused_label_does_not_hold_up_the_reply(bot, project, github):
     github.fail(422, rate=1, on="POST /labels")
     assert await bot(issue := project.issue(TITLE, CLEAR)) == ["label-refused", "posted"]
     assert len(said(issue)) == 1
+
+
+async def test_a_cause_that_the_report_speaks_against_gives_no_label(bot, project):
+    configure(project, cause_labels={"toolchain-mismatch": "set-up"})
+    error = "RuntimeError: Ninja is required to load C++ extensions"
+    plain = project.issue("Cannot start", error)
+    regressed = project.issue("Cannot start", f"The previous release worked on this machine.\n\n{error}")
+    for issue in (plain, regressed):
+        await bot(issue)
+    assert (plain.labels, regressed.labels) == (["set-up"], [])

@@ -24,6 +24,8 @@ NOTHING = Answer(silence="no-gpu-failure")
         (REGRESSED, {"min_confidence": "possible"}, "hold regression"),
         (PROVED, {"min_confidence": 0.95}, "hold low-confidence"),
         (REPEAT, {"min_confidence": "likely"}, "post repeat"),
+        (Answer(proof="form"), {}, "hold held-kind"),
+        (Answer(proof="docs"), {"held_kinds": ()}, "post docs"),
         (REPEAT, {"held_kinds": ("repeat",)}, "hold held-kind"),
         (PROVED, {"disabled_causes": ("old-ptx",)}, "hold disabled-cause"),
         (PROVED, {"reviewing": True, "capped": True}, "hold review"),
