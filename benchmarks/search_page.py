@@ -59,7 +59,10 @@ async def measure(
 async def compare(settings: Settings, index: Index, queries: Sequence[Thread]) -> None:
     app = web.Application()
     site.setup(app, index=index, journal=Journal(index.engine), jobs=Jobs(settings), probes=None, settings=settings)
-    kinds = {"words": ("q", [t.title for t in queries]), "whole log": ("log", [f"{t.title}\n{t.body[:30_000]}" for t in queries])}
+    kinds = {
+        "words": ("q", [t.title for t in queries]),
+        "whole log": ("log", [f"{t.title}\n{t.body[:30_000]}" for t in queries]),
+    }
     async with TestClient(TestServer(app)) as client:
         for name, (field, texts) in kinds.items():
             bare, page = await measure(client, index, texts, field)

@@ -121,7 +121,9 @@ def hits(fix: Fix, kind: str, scene: Scene) -> Iterator[Hit]:
     """Those of a fix's `symptoms`, `clues` or `refutations` that match."""
     signs: Sequence[Sign] = getattr(fix, kind)
     for place, sign in enumerate(signs):
-        if (sign.errors and scene.errors.keys().isdisjoint(sign.errors)) or not hold(sign.when, scene.facts):
+        if sign.errors and scene.errors.keys().isdisjoint(sign.errors):
+            continue
+        if sign.when and not hold(sign.when, scene.facts):
             continue
         lines = _lines(sign, scene, loose=fix.format == 1, is_symptom=kind == "symptoms")
         if lines is None:
