@@ -11,6 +11,7 @@ from knowledge.reading import platforms
 from knowledge.reading.page import Mention, Page, Trust
 from knowledge.reading.prose.stance import elided, stance
 from knowledge.reading.values import spell
+from knowledge.reading.versions import offered
 from knowledge.report import Contrast, EnvironmentKey, Fact
 
 ENVIRONMENT_KEYS: tuple[EnvironmentKey, ...] = get_args(EnvironmentKey)
@@ -42,6 +43,8 @@ def weigh(page: Page, mentions: Iterable[Mention]) -> tuple[Facts, list[Contrast
     """The facts of one text, most trusted first, and the set-ups that it says work or fail."""
     by_key: dict[str, list[Mention]] = defaultdict(list)
     verdicts: dict[tuple[bool, str, str], Mention] = {}
+    if lists := offered(page):
+        mentions = (mention for mention in mentions if not any(mention.start in each for each in lists))
     for mention in _sound(page, mentions):
         said = mention.key in _DISCUSSED and mention.trust in (Trust.PROSE, Trust.STATED)
         attitude = stance(page, mention) if said else "has"

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from knowledge.reading.page import DOTTED, VERSION, Mention, Page, Rule, Trust
+from knowledge.reading.page import DOTTED, MOST_REPEATS, VERSION, Mention, Page, Rule, Trust
 from knowledge.reading.values import spell
 
 _NAMES = {
@@ -97,6 +98,12 @@ _FROM_SMI = re.compile(
     r" ?\(?(?:according to|from|per|in|as shown by|reported by|via|by) `?nvidia-smi| ?\(`?nvidia-smi"
 )
 _BUILT_WITH = re.compile(r"(?:torch|tensorflow|jax|wheel)[^,;]{0,40}(?:built|compiled) (?:with|for|against) \Z")
+_OFFERED = Rule("versions", r"(?:from|available|ignored the following (?:yanked )?) ?versions[^:\n]{0,60}+:[^)\n]*+")
+
+
+def offered(page: Page) -> list[range]:
+    """Where an installer lists the versions that it could choose from, which says nothing of the machine."""
+    return [range(*match.span()) for match in islice(page.all_matches(_OFFERED), MOST_REPEATS)]
 
 
 def read(page: Page) -> Iterator[Mention]:
