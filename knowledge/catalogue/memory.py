@@ -69,8 +69,9 @@ def read_usage(report: Report, folded: str) -> Usage:
 
 
 def fitting_length(folded: str) -> str | None:
-    """The longest context that a server says it has room for."""
-    return match[1] if (match := FITTING_LENGTH.search(folded)) else None
+    """The longest context that a server says it has room for. None if that changed from run to run."""
+    lengths = set(FITTING_LENGTH.findall(folded))
+    return lengths.pop() if len(lengths) == 1 else None
 
 
 def _text(size: float) -> str:

@@ -13,10 +13,11 @@ from knowledge.catalogue.vague import vague
 # A command that only sets variables or flags, and each of them with its value.
 _SETTINGS = re.compile(r"(?:export|--)[\w .:=,-]+")
 _SETTING = re.compile(r"[A-Z]\w+=\S+|--[\w-]+(?: (?!--)\S+)?")
-_NAME = re.compile(r"(?<=--)[a-z][\w-]{5,}|\b[A-Z]+_[A-Z_]+\b")  # of a flag or a variable
+_NAME = re.compile(r"(?<=--)[a-z][\w-]{4,}|\b[A-Z]+_[A-Z_]+\b")  # of a flag or a variable
 _HINT = re.compile(
     r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}"
 )
+_UPGRADE = re.compile(r"(?:Upgrade|Update) to (\w+ \d+\.[\d.]*\d)")
 _TELLING = 20  # characters of a command, from which a report that holds it has not just named a tool
 
 
@@ -32,7 +33,14 @@ def best_step_is_news(fix: Fix, scene: Scene) -> bool:
     # `tried` also keeps a step from reports with another message, which is no attempt of the reporter's.
     if remedy and Texts(text.prose, text.code).find(remedy.tried) and not text.logs.find(remedy.tried):
         return False
-    return any(not _is_known(remedy, step, scene) for remedy, step in _suitable(fix, scene)[:1])
+    best = _suitable(fix, scene)[:1]
+    return any(not (_is_known(remedy, step, scene) or _names_its_release(step, scene)) for remedy, step in best)
+
+
+def _names_its_release(step: Step, scene: Scene) -> bool:
+    """Whether the reporter names the release to upgrade to, whatever they chose from a form's list."""
+    wanted = _UPGRADE.match(step.text)
+    return bool(wanted and scene.text.whole.find((wanted[1].lower(),)))
 
 
 def is_stock(fix: Fix, scene: Scene) -> bool:
@@ -84,7 +92,7 @@ def _is_hinted(step: Step, scene: Scene) -> bool:
     def holds_all(text: str) -> bool:
         return all(map(text.replace("_", "-").__contains__, names))
 
-    log = scene.text.logs.folded
+    log = scene.text.live.folded  # an error that is quoted inline counts as prose
     return bool(names) and holds_all(log) and holds_all(" ".join(_HINT.findall(log)))
 
 

@@ -11,6 +11,15 @@ from knowledge.diagnosis.results import Proof
 DOUBTED = -3  # clues that weigh this much against a cause undo its proof
 PLAIN = 6  # the weight from which a symptom with no error code is plain enough
 _WARNING = re.compile(r"(?i:warn)|\b(?:INFO|DEBUG)\b|(?:^|: )[WI][ \d]")
+_OTHER_MAKERS = (
+    "intel{(r)|} {iris|uhd|hd graphics|graphics|integrated}",
+    "iris{(r)|} {xe|plus}",
+    "{adreno|moore threads|ascend npu|ascend 910~}",
+)
+_NOT_INSTALLED = (
+    "{cannot|can't|unable to|fail~ to} install",
+    "{install|installer|installation|installing}*{fail~|error|hang~|stuck|freez~|crash~}",
+)
 PROOFS: dict[Proof, str] = {
     "tables": "The tables show a conflict that explains the error.",
     "message": "The program's message has one cause.",
@@ -27,7 +36,7 @@ def proof_of(candidate: Candidate, scene: Scene) -> Proof | None:
     if candidate.own and candidate.symptoms:
         return "own-fix"
     failures = _failures(candidate, scene)
-    if not failures or candidate.doubt <= DOUBTED:
+    if not failures or candidate.doubt <= DOUBTED or _has_another_makers_gpu(scene):
         return None
     # A clue explains an error or a plain account of one, but not any trouble that a report may tell of.
     explained = candidate.clues if any(hit.code or hit.weight >= PLAIN for hit in failures) else ()
@@ -47,7 +56,25 @@ def _failures(candidate: Candidate, scene: Scene) -> list[Hit]:
     places = {hit: place_of(hit, scene) for hit in candidate.symptoms if not hit.described}
     if Place.FAILURE in places.values():
         return list(places)
+    if _opens_with_another_error(candidate, scene):
+        return []
+    if scene.text.title.find(_NOT_INSTALLED):  # then the GPU was never put to work, unless a log shows that it was
+        places = {hit: place for hit, place in places.items() if (hit.line or "").lower() in scene.text.logs.folded}
     # A program that finds no GPU warns and carries on, so there the warning is all that a report can show.
     warned_of = scene.text.title.find(("@gpu-unseen", "@gpu-unused"))
     told = (hit for hit, place in places.items() if place is Place.TOLD)
     return [hit for hit in told if warned_of or not _WARNING.search(hit.line or "")]
+
+
+def _opens_with_another_error(candidate: Candidate, scene: Scene) -> bool:
+    """People show their failure first, and what a form asks them to run after it."""
+    text, first = scene.report.text, next(iter(scene.errors.values()), None)
+    at = text.find(first.evidence) if first else -1
+    return at >= 0 and all(
+        text.find(hit.line) > text.find("\n", at) >= 0 for hit in candidate.symptoms if hit.line and not hit.described
+    )
+
+
+def _has_another_makers_gpu(scene: Scene) -> bool:
+    """The only GPU that the report names is one that the tables and the steps know nothing of."""
+    return not scene.facts.keys() & {"gpu", "driver"} and bool(scene.text.whole.find(_OTHER_MAKERS))

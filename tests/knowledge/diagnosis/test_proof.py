@@ -213,3 +213,41 @@ def test_a_bare_illegal_access_does_not_clear_the_set_up():
     assert likely(diagnosed(error)) == likely(diagnosed(f"{error}\n{error}")) == []
     requested = diagnosed(error).on_request()
     assert (requested.shown, [step.command for step in requested.next_steps]) == ((), ["export CUDA_LAUNCH_BLOCKING=1"])
+
+
+KFD = "Unable to open /dev/kfd read-write: Permission denied"
+DKMS = "Error! Bad return status for module build on kernel: 6.8.0 (x86_64)\nConsult /var/lib/dkms/amdgpu/make.log"
+DATABASE = "MIOpen Error: sqlite_db.cpp:220: unable to open database file\nRuntimeError: miopenStatusInternalError"
+BFLOAT = "ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0."
+NO_CUDA = "AssertionError: Torch not compiled with CUDA enabled"
+WSL = "### GPU\nRX 9070 XT\n### ROCm Version\nROCm 6.3.0\n### OS\nWSL2\n```\nROCR: unsupported GPU\n```"
+SMI = "| NVIDIA-SMI 470.57.02    Driver Version: 470.57.02    CUDA Version: 11.4     |"
+UNLISTED = "With an RX 6700 XT under WSL2, it hangs."
+POSTED_AND_HELD = {
+    "another error first": (f"ROCm trouble\n```\n{KFD}\n```", f"ROCm trouble\n```\n{DKMS}\n$ rocminfo\n{KFD}\n```"),
+    "never installed": (f"PyTorch on WSL\n{UNLISTED}", f"Unable to install the packages\n{UNLISTED}"),
+    "cache emptied": (f"It stops\n```\n{DATABASE}\n```", f"It stops\nI wiped the cache twice.\n```\n{DATABASE}\n```"),
+    "another maker": (f"It stops\n{NO_CUDA}", f"It stops\nMy laptop has Intel UHD 620 graphics.\n{NO_CUDA}"),
+    "has that release": (f"It stops\n{WSL}", f"It stops\nI installed ROCm 6.4.1 today.\n{WSL}"),
+    "has run the command": (f"It stops\n{NO_IMAGE}", f"It stops\n```\n{SMI}\n{NO_IMAGE}\n```"),
+    "the error's own flag": (
+        f"It stops\nvllm serve my/model on a T4\n{BFLOAT}",
+        f"It stops\nvllm serve my/model on a T4\n{BFLOAT} You can pass --dtype=half.",
+    ),
+    "room that changes": (
+        f"It stops\nvllm serve my/model\n{CACHE}\n{CACHE}",
+        f"It stops\nvllm serve my/model\n{CACHE}\n{CACHE.replace('7200', '3100').replace('32768', '7000')}",
+    ),
+}
+
+
+@pytest.mark.parametrize(("plain", "undone"), POSTED_AND_HELD.values(), ids=POSTED_AND_HELD)
+def test_what_else_a_report_holds_can_undo_a_post(plain, undone):
+    assert (posted(diagnosed(plain)), posted(diagnosed(undone))) == (True, False)
+
+
+def test_the_versions_that_pip_offers_are_not_the_machines():
+    offer = "ERROR: Could not find a version that satisfies the requirement torch (from versions: {})"
+    for versions in ("2.2.0+rocm5.6, 2.2.1+rocm5.6", "2.4.0+cu118, 2.4.1+cu118"):
+        report = read_report("pip fails", f"Python 3.12.1\n{offer.format(versions)}")
+        assert (list(report.environment), report.detail("platform")) == (["python"], None)
