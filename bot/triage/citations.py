@@ -14,6 +14,7 @@ _DOUBT_ALONE = 0.4
 # The code has moved on since a thread that is quiet for longer, so its error has probably come back for a new reason.
 _RECENT = timedelta(days=365)
 _RECENT_WITH_NO_FIX = timedelta(days=120)  # such a closing still hints at a fix that the reporter does not run yet
+_SPREADS_IN = timedelta(days=60)  # by then a merged change is in what most reporters run
 
 
 def worth_citing(match: Match) -> bool:
@@ -39,6 +40,8 @@ def news(similar: Sequence[Match], thread: Thread, report: Report, cutoff: float
 
     def is_news(match: Match) -> bool:
         fix = match.case.resolution
+        if _has_the_fix(match.case, thread):
+            return False
         if match in known:  # but they may not know which release has its fix
             return bool(match.case.is_solved and fix and (fix.release or fix.unreleased))
         return _is_of_use(match, thread) and (match.case.is_solved or not knows_crash)
@@ -70,6 +73,16 @@ def _is_of_use(match: Match, thread: Thread) -> bool:
     # An old thread with a message in its title collects comments from people who got it for other reasons.
     since = case.created_at if match.by_message and case.created_at else case.active_at
     return thread.created_at - since <= _RECENT_WITH_NO_FIX
+
+
+def _has_the_fix(case: Case, thread: Thread) -> bool:
+    """Whether the reporter probably runs the change that ended it. Where its release is known, the reply tells them."""
+    fix = case.resolution
+    if not fix or fix.release or fix.unreleased:
+        return False
+    is_change = bool(fix.change) or fix.basis == "pull-request"
+    since = fix.date or case.active_at
+    return bool(is_change and since and thread.created_at and thread.created_at - since > _SPREADS_IN)
 
 
 def _is_known(case: Case, thread: Thread, report: Report) -> bool:

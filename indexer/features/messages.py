@@ -40,10 +40,11 @@ _NOT_DECLARED = re.compile(
 )
 _FAILURE = re.compile(r"error|exception|fail|fatal|assert|cannot|can't|could not|unable to|invalid|^E: ", re.I)
 # Names that any program's errors have: the language's, the frameworks' basic types, units, and the macros that assert.
-_ANY_NAME = re.compile(
+ANY_NAME = re.compile(
     r"none(?:type)?|str|b?float\d*|int\d*|bool|list|dict|tuple|set|bytes|object|type|function|method|module|\w*tensor"
-    r"|ndarray|numpy|torch|pytorch|tensorflow|python|self|__\w+__|forward|cuda|rocm|cpu|gpu|shape|size|dtype|device"
-    r"|get|name|half|[kmgt]ib|\w*(?:assert|check|error|exception)|\w"
+    r"|ndarray|numpy|torch|pytorch|tensorflow|python\d*|self|__\w+__|forward|cuda|rocm|cpu|gpu|shape|size|dtype|device"
+    r"|get|name|half|[kmgt]ib|\w*(?:assert|check|error|exception)|\w|to|model|text|data|items|keys|append|utf"
+    r"|(?:cuda|cublas|cudnn|hip|nccl|ggml)_(?:error|status|assert)\w*"
 )
 # What the language, the frameworks and the GPU's libraries say of mistakes of every kind, whatever names they fill in.
 ANY_MISTAKE = re.compile(
@@ -56,7 +57,11 @@ ANY_MISTAKE = re.compile(
     r"|same device|is invalid for input|expected (?:scalar type|object of|dtype)|same dtype|should be the same"
     r"|be broadcast|view size is not|does not require grad|inplace operation|in loading state_dict"
     r"|convert \S+ (?:\w+ ){0,3}tensor to|srcSelectDimSize|t < n_classes|probability tensor contains"
-    r"|returned (?:non-zero|error) exit|(?:failed|unable) to load (?:the )?model",
+    r"|returned (?:non-zero|error) exit|(?:failed|unable) to load (?:the )?model"
+    r"|object (?:is not|does not|cannot|of type)|segmentation fault|core dumped|exit (?:code|status)"
+    r"|internal server error|unhandled (?:system|cuda) error|\bnot (?:been |yet )?initiali[sz]ed"
+    # A check that a number is sane fails for whatever spoilt the number earlier.
+    r"|(?:assert|check failed).{0,80}(?:[<>]=? ?0(?:\.0*f?)?(?![\w.])|is_?(?:nan|inf|finite))",
     re.I,
 )
 
@@ -94,7 +99,7 @@ def read_message(text: str) -> Message | None:
     words = _words(said)[:MOST_WORDS]
     quoted = {word for name in _QUOTED.findall(said) for word in _words(name)}
     names = {word for word in words if word in quoted or _IDENTIFIER.search(word)}
-    names = {name for name in names if not _ANY_NAME.fullmatch(name.lower())}
+    names = {name for name in names if not ANY_NAME.fullmatch(name.lower())}
     if not names and len(words) < LEAST_WORDS:
         return None
     return Message(tuple(word.lower() for word in words), _telling(said, len(words), names, quoted))
@@ -133,7 +138,9 @@ def _quoted_line(title: str, text: str) -> str | None:
         words = [word[0].lower() for word in found]
         for at, word in enumerate(found):
             if tuple(words[at : at + LEAST_WORDS]) in runs:
-                return line[line.rfind(" ", 0, word.start()) + 1 :]
+                general = ANY_MISTAKE.search(line)  # which a title may leave out: "CUDA error: "
+                start = min(word.start(), general.start()) if general else word.start()
+                return line[line.rfind(" ", 0, start) + 1 :]
     return None
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from bot.triage.citations import news, similar_cases
 from bot.triage.reply import render_similar
-from indexer.cases import DEFAULT_CUTOFF, Query
+from indexer.cases import DEFAULT_CUTOFF, Case, Match, Query, Resolution
+from indexer.features.messages import Telling, messages_of
 from indexer.features.reports import read_clipped
 from tests.indexer.corpus import REPOSITORY, thread
 
@@ -56,6 +57,14 @@ OTHERS = {
     ),
     "a commonplace title": ((f"{UNPACKING} on export", "Saving to GGUF."), (UNPACKING, "My dataset does not load.")),
     "another name": ((LACKING, "On export."), (LACKING.replace("spill_table", "warm_start"), "When I resume.")),
+    "a number gone bad": (
+        ("Long prompts", "rows.cpp:31: GGML_ASSERT(row_sums[i] > 0) failed"),
+        ("Odd batches on my laptop", "rows.cpp:31: GGML_ASSERT(row_sums[i] > 0) failed"),
+    ),
+    "something not set up yet": (
+        ("Testing", traceback("AssertionError: The default worker group is not initialized")),
+        ("Sampling", traceback("AssertionError: The default worker group is not initialized", "sample")),
+    ),
     "a library's code": (
         ("Export", "RuntimeError: CUDA error: CUBLAS_STATUS_NOT_SUPPORTED when calling `cublasGemmEx(handle)`"),
         ("Old card", "RuntimeError: CUDA error: CUBLAS_STATUS_NOT_SUPPORTED when calling `cublasGemmEx(handle)`"),
@@ -91,3 +100,31 @@ def test_a_link_that_would_not_help_is_no_news(index, fields, body):
 def test_the_reply_claims_the_message_and_no_more(index):
     reply = render_similar(posted(index, earlier(LACKING), f"Export: {LACKING}"))
     assert reply.startswith("**This has the same error message as [#20]")
+
+
+@pytest.mark.parametrize(
+    ("fix", "days", "is_news"),
+    [
+        ({"basis": "pull-request"}, 10, True),
+        ({"basis": "pull-request"}, 100, False),
+        ({"basis": "pull-request", "unreleased": True}, 100, True),
+        ({"basis": "pull-request", "release": "1.4.0"}, 100, True),
+        ({"basis": "confirmed"}, 100, True),  # a way around it, which nobody gets by upgrading
+    ],
+)
+def test_a_fix_that_the_reporter_already_runs_is_no_news(fix, days, is_news):
+    then = NOW - timedelta(days)
+    resolution = Resolution(url="https://example.com/fix", excerpt="Done.", date=then, **fix)
+    case = Case(
+        id="a", kind="issue", title=LACKING, problem="", repository=REPOSITORY, active_at=then, resolution=resolution
+    )
+    new = thread(30, LACKING, "", created_at=NOW)
+    report = read_clipped(new.title, new.body, REPOSITORY)
+    assert bool(news([Match(case=case, score=0.9, same_crash=True)], new, report, DEFAULT_CUTOFF)) == is_news
+
+
+def test_a_general_error_is_no_more_telling_in_a_title():
+    said = "no kernel image is available for execution on the device"
+    messages = messages_of(said, f"RuntimeError: CUDA error: {said}", None)
+    assert all(message.telling is Telling.COMMONPLACE for message in messages)
+    assert messages

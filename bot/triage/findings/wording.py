@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from indexer.features.messages import ANY_MISTAKE, ANY_NAME, LEAST_WORDS, MOST_WORDS
 from indexer.project.docs import bare_words
 from knowledge.reading.crash.lists import among
 from knowledge.report import Report
 
-MOST_WORDS = 14  # a message's own words come first; hints and lists of values follow
-LEAST_WORDS = 4  # fewer are told apart only by their exception's class, or by a name
 LONG_RUN = 9  # so many words in a row are the same message, however each goes on
 
 _ANY = "*"
@@ -26,20 +25,6 @@ _PATH = re.compile(r"(?<![^\s'\"`(])(?:[~.]{0,2}/|[A-Za-z]:\\)[^\s'\"`)]*?(?=(?<
 _WORD = re.compile(r"(?<!\w)(?:[A-Za-z_]\w*(?:\.so(?:\.\d+)?)?|\0)", re.ASCII)
 _NAME = re.compile(r"[^\W_]_+[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|^_|\.so|[a-z]{2}\d")
 _QUOTED = re.compile(r"['\"`]([\w.]+)['\"`]")
-_OF_ANY_PROGRAM = re.compile(
-    r"nonetype|none|str|int\d*|b?float\d*|bool|list|dict|tuple|set|bytes|object|type|function|method|module|tensor|half"
-    r"|ndarray|numpy|torch|tensorflow|python\d*|self|__\w+__|forward|cuda|cpu|gpu|shape|size|dtype|device|get|name|to"
-    r"|model|text|data|items|keys|append|utf|\w*(?:error|exception)"
-    r"|(?:cuda|cublas|cudnn|hip|nccl|ggml)_(?:error|status|assert)\w*"
-)
-# What Python and the frameworks say of any program's mistake.
-_SAID_OF_ANYTHING = re.compile(
-    r"object (?:is not|has no|does not|cannot|of type)|out of (?:range|bounds)|to unpack|cannot unpack|by zero|operand"
-    r"|not supported between|invalid literal|recursion depth|codec can't|positional argument|expecting value"
-    r"|segmentation fault|core dumped|exit (?:code|status)|failed to load model|invalid argument"
-    r"|internal (?:server )?error|unhandled (?:system|cuda) error",
-    re.I,
-)
 # In these, the names are all that tells one fault from another.
 _ABOUT_A_NAME = re.compile(r"has no attribute|cannot import name|no module named|argument|is not defined|symbol", re.I)
 
@@ -87,7 +72,7 @@ def words(text: str) -> list[str]:
 
 def is_name(word: str) -> bool:
     """Whether it is an identifier of some program in particular."""
-    return bool(_NAME.search(word)) and not _OF_ANY_PROGRAM.fullmatch(word.lower())
+    return bool(_NAME.search(word)) and not ANY_NAME.fullmatch(word.lower())
 
 
 def wording_of(report: Report) -> Wording | None:
@@ -104,12 +89,13 @@ def wording_of(report: Report) -> Wording | None:
     quoted = {word.lower() for name in _QUOTED.findall(said[-1]) for word in words(name)}
     own = words(said[-1])[:MOST_WORDS]
     names = {word.lower() for word in own if is_name(word) or word.lower() in quoted}
-    names = {name for name in names if not _OF_ANY_PROGRAM.fullmatch(name)}
+    names = {name for name in names if not ANY_NAME.fullmatch(name)}
     phrases = [tuple(word.lower() for word in words(each)[:MOST_WORDS]) for each in said]
     telling = [phrase for phrase in phrases if len(phrase) >= LEAST_WORDS]
     if not telling and not (names and len(phrases[0]) > 1):
         return None
-    general = _SAID_OF_ANYTHING.search(said[0]) or among("circumstantial", said[0]) or len(own) < LEAST_WORDS
+    of_any_program = ANY_MISTAKE.search(said[0]) or _ABOUT_A_NAME.search(said[0])
+    general = of_any_program or among("circumstantial", said[0]) or len(own) < LEAST_WORDS
     commonplace = among("delayed", message) or "out of memory" in message.lower() or bool(general and not names)
     values = frozenset(() if _ABOUT_A_NAME.search(said[-1]) or len(own) <= LEAST_WORDS else quoted)
     return Wording(message, exception, frozenset(names), values, tuple(telling or phrases[:1]), commonplace)
