@@ -32,6 +32,8 @@ _ADVISES = re.compile(
     re.I,
 )
 _CONDITION = re.compile(r"\b(?:if|when|otherwise|avoid\w*|fix\w*|without)\b", re.I)
+_OF_TROUBLE = re.compile(r"trouble|faq|frequently|\b(?:error|issue|problem)s\b|debugging|常见|故障", re.I)
+_MEETS_IT = re.compile(r"\b(?:if|when) you (?:\w+ )?(?:see|get|hit|encounter|receive|run into|face|observe)\b", re.I)
 _SETTING = re.compile(r"(?<![\w-])--[a-z][\w-]+|\b[A-Z][A-Z\d]+(?:_[A-Z\d]+)+(?==)")
 
 
@@ -46,7 +48,9 @@ def find(thread: Thread, report: Report, project: Project) -> Finding | None:
             return None
         for passage in holding:
             excerpt = _excerpt(passage, wording)
-            if excerpt and _is_news(excerpt, wording, report) and not lacked(excerpt, report, project):
+            if not excerpt or not _is_about_it(passage, excerpt, wording):
+                continue
+            if _is_news(excerpt, wording, report) and not lacked(excerpt, report, project):
                 return _finding(snapshot, passage, excerpt, wording)
     return None
 
@@ -63,6 +67,15 @@ def _holding(snapshot: Snapshot, wording: Wording, searched: Snapshot | None) ->
 
 def _heading(passage: Passage) -> str:
     return passage.title.rpartition(" › ")[2]
+
+
+def _is_about_it(passage: Passage, excerpt: str, wording: Wording) -> bool:
+    """It is written for whoever has the error. A guide to some task only mentions what can go wrong in that task."""
+    return bool(
+        wording.is_in(_heading(passage))
+        or _OF_TROUBLE.search(f"{PurePosixPath(passage.path).stem} {passage.title}")
+        or _MEETS_IT.search(excerpt)
+    )
 
 
 def _is_cited(passage: Passage, report: Report) -> bool:

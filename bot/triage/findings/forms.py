@@ -1,4 +1,4 @@
-"""A report of a failure lacks what a maintainer would have to ask for first."""
+"""A report tells of an error and leaves a maintainer nothing to go on: no error text, code or analysis."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 
 from bot.triage.finding import Finding
 from bot.triage.reply.safety import link, plain
+from indexer.features.messages import WRONG_NAME
 from indexer.project import Field, Form, Project, Snapshot
 from indexer.threads import Thread
 from knowledge.diagnosis.results import Question
@@ -17,11 +18,11 @@ from knowledge.report import Report
 
 _LONGEST_REPORT = 70_000  # characters; a longer one has logs attached
 _MOST_IMAGES = 10
-_SHORT_REPORT = 400  # characters; in a longer one, an error that the title does not name is an aside
+_A_SENTENCE = 130  # bytes, so that Chinese counts for more; whoever writes more than that explains something
 _LEAD_CHARS = 120  # of what stands before an image or a link, and says what it shows
 
 _IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)\n]*\)|<img\b[^<>]*>", re.I)
-_ATTACHED = re.compile(r"/files/\d+/")
+_LINK = re.compile(r"https?://\S+")
 _INTRODUCES = re.compile(
     r"^\W*$|[:：]\W*$|\b(?:below|follows|screenshot|fail\w*|logs?|this|see)\b[^.]*\W*$|如下|如图", re.I
 )
@@ -52,7 +53,6 @@ _PRINTED = re.compile(
     r"|SIG[A-Z]{3}|signal \d|[\"`][^\"`\n]{0,200}(?i:error|fail|cannot|can't|unable|invalid|not )[^\"`\n]{0,200}[\"`]"
     r"|(?i:error:|error\W{0,9}(?:```|>))"
 )
-_BARE_EXCEPTION = re.compile(r"(?:Type|Attribute|Key|Index|Assertion|Name|UnboundLocal|ZeroDivision)Error\b")
 _FOR_FAILURES = re.compile(r"bug|error|crash|fail|problem|install|^issue_template\.md", re.I)
 _ASKS_FOR_LOG = re.compile(r"trace ?back|stack ?trace|backtrace|\berror (?:message|log|output)|\blogs?\b", re.I)
 _ASKS_FOR_VERSION = re.compile(r"\bversions?\b|\benvironment\b|\bsystem info", re.I)
@@ -70,21 +70,20 @@ _COMMAND = re.compile(r"`((?:python3? -m [\w.]+|[\w./-]+ (?:--version|env|versio
 def find(thread: Thread, report: Report, project: Project | None) -> Finding | None:
     if is_from_maintainer(thread) or is_request(report) or not reports_failure(report):
         return None
-    if len(report.text) > _LONGEST_REPORT or ((report.crash or report.errors) and not _is_a_slip(report)):
+    if len(report.text) > _LONGEST_REPORT or report.crash or report.errors:
         return None
     head = project.head if project else None
     form = _form_of(thread, head) if head else None
     written = _written(report, form)
+    if _gives_a_lead(report, written):
+        return None
     unseen = _unseen_error(report, written)
     questions = (
         [Question(fact="traceback", text="The error as text, with the lines that lead up to it.")] if unseen else []
     )
-    if project and form and _is_for_failures(form):
-        questions += [
-            each
-            for each in _lacking(thread, report, written, form, project)
-            if not (unseen and each.fact == "traceback")
-        ]
+    shows_none = not (_IMAGE.search(written) or _ELSEWHERE.search(written))
+    if project and form and _is_for_failures(form) and shows_none:
+        questions += _lacking(thread, report, written, form, project)
     if not questions:
         return None
     if unseen:
@@ -96,11 +95,7 @@ def find(thread: Thread, report: Report, project: Project | None) -> Finding | N
         )
     assert head and form
     address = head.link(form.path)
-    wanted = {
-        "traceback": "the full traceback" if report.crash else "the error message",
-        "version": "your version",
-        "reproducer": "a way to reproduce this",
-    }
+    wanted = {"traceback": "the error message", "version": "your version", "reproducer": "a way to reproduce this"}
     return Finding(
         kind="form",
         headline=f"Please add {' and '.join(wanted[question.fact] for question in questions[:2])}.",
@@ -152,18 +147,22 @@ def _written(report: Report, form: Form | None) -> str:
     return _CHECKLIST.sub("", "\n".join(lines))
 
 
-def _lacks_error(report: Report, written: str) -> bool:
-    """It has no text of an error, and does not tell of a failure that prints none."""
-    if report.crash or report.errors or report.detail("traceback") or _ATTACHED.search(written):
-        return False
+def _gives_a_lead(report: Report, written: str) -> bool:
+    """It has an error's text, code, a link to something or an account of its own, or its failure prints nothing."""
+    bare = re.sub(r"```\w*\s*```", " ", _IMAGE.sub(" ", written))
+    if report.detail("traceback") or "`" in bare or any(not _ELSEWHERE.match(url) for url in _LINK.findall(bare)):
+        return True
+    own = " ".join(_LINK.sub(" ", bare).split())
+    if len(own.encode()) > _A_SENTENCE or re.search(r"\w\(.*\)|(?<!\S)--\w", own):
+        return True
+    if re.search("[?？]", own) and not _TELLS_OF_ERROR.search(report.title):  # a question, which can be answered
+        return True
     text = re.sub(r"(?i)(?:error\W{0,9})?(?:\0|https?://\S+)", "", _IMAGE.sub("\0", f"{report.title}\n{written}"))
-    return not _PRINTED.search(text) and not _NO_MESSAGE.search(text)
+    return any(pattern.search(text) for pattern in (_PRINTED, WRONG_NAME, _NO_MESSAGE))
 
 
 def _unseen_error(report: Report, written: str) -> str | None:
     """Where the error is, if the report tells of one and has no text of it."""
-    if not _lacks_error(report, written):
-        return None
     titled = _TELLS_OF_ERROR.search(report.title)
     for where, pattern in (("in an image", _IMAGE), ("behind a link", _ELSEWHERE)):
         for match in islice(pattern.finditer(written), _MOST_IMAGES):
@@ -175,54 +174,25 @@ def _unseen_error(report: Report, written: str) -> str | None:
 
 
 def _lacking(thread: Thread, report: Report, written: str, form: Form, project: Project) -> Iterator[Question]:
-    """The error matters most. Which version ran, and how, matters without it, or where the project's code broke."""
-    if untraced := _is_untraced(report, written):
-        if any(_ASKS_FOR_LOG.search(f"{field.label}\n{field.description}") for field in form.fields):
-            yield Question(
-                fact="traceback", text="The full traceback or log as text, from the command to the last line."
-            )
-    elif not _broke_in(project, report):
+    """What the form asks for, if the report tells of an error. The error itself matters most."""
+    if not _TELLS_OF_ERROR.search(f"{report.title}\n{written}"):
         return
+    if any(_ASKS_FOR_LOG.search(f"{field.label}\n{field.description}") for field in form.fields):
+        yield Question(fact="traceback", text="The full traceback or log as text, from the command to the last line.")
 
     def skipped(asks: re.Pattern[str]) -> Field | None:
         """A field that asks for it and was left empty, while no other was answered."""
         answers = {field: _answer(thread, field) for field in form.fields if asks.search(field.label)}
         if all(_UNANSWERED.fullmatch(_plain(answer or "")) for answer in answers.values()):
-            return next(
-                (field for field, answer in answers.items() if untraced or (field.required and answer is not None)),
-                None,
-            )
+            return next(iter(answers), None)
         return None
 
     if (field := skipped(_ASKS_FOR_VERSION)) and not _hints_at_version(report, project):
         yield Question(
             fact="version", text=f"Which version of {plain(project.name)} you run.", command=_command(field, project)
         )
-    shown = report.detail("reproducer") or report.details.get("flag") or (not report.crash and "`" in written)
-    if (field := skipped(_ASKS_FOR_STEPS)) and not shown and len(written.strip()) < _SHORT_REPORT:
+    if skipped(_ASKS_FOR_STEPS):
         yield Question(fact="reproducer", text="The command or the few lines of code that cause it.")
-
-
-def _is_untraced(report: Report, written: str) -> bool:
-    """It tells of an error and shows none, or gives only the last line of one that could be from anywhere."""
-    if _IMAGE.search(written) or _ELSEWHERE.search(written) or _ATTACHED.search(written):
-        return False
-    if report.crash:
-        placed = report.frames or report.detail("traceback") or re.search(r"\.py\b", written)
-        return bool(_BARE_EXCEPTION.match(report.crash.message)) and not placed
-    told = _TELLS_OF_ERROR.search(report.title) or (
-        len(written.strip()) < _SHORT_REPORT and _TELLS_OF_ERROR.search(written)
-    )
-    return bool(told) and "```" not in written and _lacks_error(report, written)
-
-
-def _is_a_slip(report: Report) -> bool:
-    """Its crash comes of a mistake in some code. Other errors say in their own words what is wrong."""
-    return bool(report.crash and (report.crash.kind == "abort" or _BARE_EXCEPTION.match(report.crash.message)))
-
-
-def _broke_in(project: Project, report: Report) -> bool:
-    return bool(report.crash and report.frames and project.head and project.head.locate(report.frames[-1].file))
 
 
 def _hints_at_version(report: Report, project: Project) -> bool:

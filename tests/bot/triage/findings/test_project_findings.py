@@ -78,6 +78,18 @@ body:
   attributes: {label: Version, description: "The output of `tunekit --version`"}
   validations: {required: true}
 """
+GUIDE = """# Writing a plug-in
+
+Register yours lazily, to avoid `the registry is frozen once a worker starts`.
+
+## Names
+
+If you get `two plug-ins have claimed the same short name`, change yours.
+"""
+ANALYSIS = (
+    "The reader closes its file when the first epoch ends, and the second epoch never opens it again, "
+    "so there is nothing left for it to read."
+)
 IMAGE = "![image](https://github.com/user-attachments/assets/1)"
 
 
@@ -88,7 +100,7 @@ def project(shared_checkout):
     commit({**package, "tunekit/cli.py": flags + 'add("--legacy-io")'}, tag="v1.1.0")
     commit({"tunekit/cli.py": flags, "docs/faq.md": FAQ, ".github/ISSUE_TEMPLATE/bug.yml": FORM}, tag="v1.2.0")
     commit({"tunekit/cli.py": flags + 'add("--split-long")', "tunekit/run.py": '"OtterLM", "TUNEKIT_FAST"'}, "Otters")
-    commit({}, "Fix name 'step_count' is not defined")
+    commit({"docs/plug-ins.md": GUIDE}, "Fix name 'step_count' is not defined")
     commit({"CHANGELOG.md": CHANGELOG}, "Fix name 'undone_name' is not defined", tag="v1.3.0")
     commit({}, "Revert \"Fix name 'undone_name' is not defined\"")
     commit({}, "Fix the loader\n\nIt raised NameError: name 'row_total' is not defined")
@@ -124,6 +136,8 @@ def test_the_docs_are_quoted_and_linked(project):
         (crash("ImportError: libkit.so.3: cannot open shared object file"), False),
         (crash("ValueError: sequences are too long to be packed together", "1.3.0"), True),
         (crash("ValueError: sequences are too long to be packed together"), False),  # 1.2.0 lacks the flag
+        (crash("RuntimeError: the registry is frozen once a worker starts"), False),
+        (crash("RuntimeError: two plug-ins have claimed the same short name"), True),
         (crash("RuntimeError: this sample shows how an error is printed"), False),
         (crash("RuntimeError: CUDA out of memory. Tried to allocate 2 GiB"), False),
         (crash("ValueError: Shard a of 2 does not divide evenly among the workers") + "\nI use --pad-shards", False),
@@ -190,12 +204,18 @@ def test_no_upgrade_is_urged_without_a_tie(project, body):
         ("Training fails", f"With tunekit 1.2.0 I get this error:\n{IMAGE}", ["traceback"]),
         ("Crash at start", "tunekit 1.2.0. The log is at https://pastebin.com/abc", ["traceback"]),
         ("Crash at start", "It stops with an error.", ["traceback", "version"]),
-        ("Training fails", "With the latest I get TypeError: 'int' object is not callable", ["traceback"]),
-        ("Training fails", crash("KeyError: 'x'", None) + "\n### Version\n\n_No response_", ["version"]),
-        ("Training fails", crash("KeyError: 'x'", None) + "\n### Version\n\nYesterday's image", []),
+        ("Training fails", "With the latest I get TypeError: 'int' object is not callable", []),
+        ("Crash: 'Router' object has no attribute 'gate'", "It stops with an error.", []),
+        ("Crash at start", "It stops with an error after trainer.fit(model).", []),
+        ("Crash at start", "It stops with an error. See https://example.com/notebook", []),
+        ("Crash at start", f"{ANALYSIS} I get this error:\n{IMAGE}", []),
+        ("Training fails", crash("KeyError: 'x'", None) + "\n### Version\n\n_No response_", []),
+        ("Crash at start", "It stops with an error.\n### Version\n\nYesterday's image", ["traceback"]),
         ("Training fails", crash("KeyError: 'x'") + f"\nThe error:\n{IMAGE}", []),
         ("Crash at start", "[log.txt](https://github.com/user-attachments/files/1/log.txt)", []),
         ("Crash at start", "It ends without any error message.", []),
+        ("Crash at start", "It stops with an error.\n```shell\n\n```", ["traceback", "version"]),
+        ("Table of cards", f"Is mine supported? The table may have an error.\n{IMAGE}", []),
         ("The loss is wrong", f"It rises after an hour:\n{IMAGE}", []),
         ("[Feature] Colour", f"Please show an error like this:\n{IMAGE}", []),
     ],
