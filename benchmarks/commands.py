@@ -3,8 +3,9 @@
 .venv/bin/python -m benchmarks.commands THREAD_FILE BASELINE_FOLDER
 
 The file holds real threads of one repository. Each command is a new process, timed by the clock with its bytecode
-cached, and the two checkouts take turns. GitHub is the tests' fake, and no package index is asked. Routes that act on
-a draft, a job or a session are left out; `benchmarks.acknowledge` times deliveries under load. It needs Linux.
+cached, and the two checkouts take turns. GitHub is the tests' fake, and no package index is asked. The journal is
+empty, so the routes of one draft, one answered thread and one project's fix are left out, as are retrying jobs and
+signing out. `benchmarks.acknowledge` times deliveries under load. It needs Linux.
 """
 
 import argparse
@@ -176,11 +177,11 @@ def time_commands(table: Table, file: Path, threads: list[Thread], folder: Path)
         command("action", "a new issue", "action", *payload, **github.env(), GPU_TRIAGE_MODE="review")
 
 
-def pages(checkout: Checkout, thread: Thread) -> Iterator[tuple[str, str]]:
+def pages(checkout: Checkout) -> Iterator[tuple[str, str]]:
     """Each address that is only read, and its route where that has a variable."""
     case = json.loads(checkout.request("/api/cases"))["cases"][0]["id"]
     site = "/ /cases /fixes /errors /diagnose /probe.py /llms.txt /static/site.css /healthz /readyz /metrics"
-    desk = "causes?fix=arch-not-built replies silences threads drafts feedback feedback/threads corrections.jsonl"
+    desk = "causes?fix=arch-not-built replies silences drafts feedback feedback/threads corrections.jsonl"
     desk += " crashes crashes/reports?crash=0123456789ab probes jobs"
     for path in (*site.split(), "/api/cases", "/api/fixes", "/api/openapi.json", "/maintainers"):
         yield path, ""
@@ -188,7 +189,6 @@ def pages(checkout: Checkout, thread: Thread) -> Iterator[tuple[str, str]]:
     for prefix in "", "/api":
         yield f"{prefix}/cases/{case}", f"{prefix}/cases/ID"
         yield f"{prefix}/fixes/arch-not-built", f"{prefix}/fixes/NAME"
-    yield f"/maintainers/threads/{thread.repository}/{thread.number}", "/maintainers/threads/THREAD"
     yield "/errors/cudaErrorMemoryAllocation", "/errors/CODE"
 
 
@@ -210,7 +210,7 @@ def time_routes(table: Table, threads: list[Thread]) -> None:
         route("/mcp", size(thread), json.dumps(message), JSON | {"Accept": "application/json, text/event-stream"})
     table.route("/webhook", "a ping", "{}", signed_headers(SECRET, "ping", b"{}"))
     table.route("/maintainers/sign-in", "", urlencode({"token": SECRET}), FORM)
-    for path, shown in pages(table.checkouts[1], threads[0]):
+    for path, shown in pages(table.checkouts[1]):
         table.route(path, shown=shown)
 
 

@@ -30,7 +30,7 @@ def command(
         Path | None, typer.Option(help="A folder of the project's own fix files.", exists=True, file_okay=False)
     ] = None,
     as_filed: Annotated[
-        bool, typer.Option("--as-filed", help="Show each thread nothing from after the day it was opened.")
+        bool, typer.Option("--as-filed", help="Show each thread nothing from after it was opened.")
     ] = False,
     project: ProjectFolder = None,
     send_private: SendPrivate = False,

@@ -63,7 +63,7 @@ def summarise(result: Triage) -> TriageSummary:
                 title=match.case.title,
                 score=match.score,
                 same_crash=match.same_crash,
-                solved=match.case.resolution is not None,
+                solved=match.case.is_solved,
                 reasons=match.reasons,
             )
             for match in result.similar or result.dossier.nearest
