@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from bot.settings import Settings
-from bot.state import opening
 from bot.state.drafts import Drafts
 from bot.state.journal import Journal
 from bot.state.marker import digest
@@ -45,7 +44,7 @@ def test_a_secret_that_other_rules_missed_is_gone_after_one_opening(tmp_path, mo
     assert "ncclSystemError" in next(index.store.export()).errors
     assert Journal(index.engine).entries()[0].reply_digest == digest(LINE)
     assert [draft.state for draft in Drafts(index.engine).open()] == ["waiting"]  # it was approved in other words
-    monkeypatch.setattr(opening, "reread", lambda *_: pytest.fail("read again"))
+    monkeypatch.setattr("indexer.storage.rereading.reread", lambda *_: pytest.fail("read again"))
     open_index(settings)
 
 

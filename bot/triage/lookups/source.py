@@ -102,9 +102,9 @@ def _file(snapshot: "Snapshot", path: str, line: int) -> tuple[Source, ...]:
 
 
 def _commit(project: "Project", hash: str, subject: str) -> tuple[Source, ...]:
-    """With the pull request that its subject names."""
+    """By its short hash and its whole one, with the pull request that its subject names."""
     if not (url := project.commit_link(hash[:_HASH])):
         return ()
     title = redact(subject) or f"commit {hash[:_HASH]}"
     pulls = (f"{project.web_url}/pull/{number}" for number in _PULL.findall(subject))
-    return tuple(Source(url=address, title=title) for address in (url, *pulls))
+    return tuple(Source(url=address, title=title) for address in (url, url + hash[_HASH:], *pulls))

@@ -49,7 +49,7 @@ def test_the_first_message_has_the_reporters_source_and_what_changed_since(llm, 
 
 def test_the_card_links_the_suspect_lines_and_commits(llm, history):
     project = history[0].open()
-    lines, commit = project.at("1.0.0").link("tunekit/loader.py", 2, 3), project.commit_link(history[1][:10])
+    lines, commit = project.at("1.0.0").link("tunekit/loader.py", 2, 3), project.commit_link(history[1])
     llm.otherwise = answer(suspects=[lines, commit])
     result = consult(llm, project)
     assert result.decision.action == "post"

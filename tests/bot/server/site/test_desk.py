@@ -67,7 +67,7 @@ def test_a_thread_is_found_by_number_or_address_and_says_why_it_was_silent(maint
     journal.record(entry(17348, "silent", reason="nothing-to-add", note="It did not answer within 120 s."))
     journal.record(entry(17348, "silent", reason="closed"))
     text = maintainer.follow(maintainer.read(THREADS, q=typed).headers["Location"]).page.text
-    assert "The bot kept silent. A reply would only repeat" in text
+    assert "The bot kept silent. No cause is firm enough" in text
     assert "last look: The thread is closed. The language model gave no answer: It did not answer" in text
 
 

@@ -151,7 +151,7 @@ def test_a_flags_first_words_stand_for_it_unless_it_lifts_a_safeguard(check):
     [
         {"command": r"bundle\python\python.exe -m pip install numpy"},
         {"command": r"D:\app\embedded\python.exe -m pip list"},
-        {"command": "cmake -B build -D TK_CUDA=ON"},
+        {"command": "cmake -B build -D TK_CUDA=ON -DBUILD_SHARED_LIBS=OFF"},
         {"command": "coredumpctl info tk-server"},
         {"text": "Does it start with `HSA_OVERRIDE_GFX_VERSION=11.0.0`?"},
         {"command": "git reflog && git log --date=short -20"},
