@@ -56,23 +56,23 @@ def _failures(candidate: Candidate, scene: Scene) -> list[Hit]:
     places = {hit: place_of(hit, scene) for hit in candidate.symptoms if not hit.described}
     if Place.FAILURE in places.values():
         return list(places)
-    if _opens_with_another_error(candidate, scene):
+    if all(_is_beside_the_matter(hit, scene) for hit in places):
         return []
-    if scene.text.title.find(_NOT_INSTALLED):  # then the GPU was never put to work, unless a log shows that it was
-        places = {hit: place for hit, place in places.items() if (hit.line or "").lower() in scene.text.logs.folded}
     # A program that finds no GPU warns and carries on, so there the warning is all that a report can show.
     warned_of = scene.text.title.find(("@gpu-unseen", "@gpu-unused"))
     told = (hit for hit, place in places.items() if place is Place.TOLD)
     return [hit for hit in told if warned_of or not _WARNING.search(hit.line or "")]
 
 
-def _opens_with_another_error(candidate: Candidate, scene: Scene) -> bool:
-    """People show their failure first, and what a form asks them to run after it."""
+def _is_beside_the_matter(hit: Hit, scene: Scene) -> bool:
+    """People show their failure first, and what a form asks them to run after it. A failed install ran no GPU work."""
+    if hit.probed or not hit.line:
+        return False
+    if scene.text.title.find(_NOT_INSTALLED) and hit.line.lower() not in scene.text.logs.folded:
+        return True
     text, first = scene.report.text, next(iter(scene.errors.values()), None)
     at = text.find(first.evidence) if first else -1
-    return at >= 0 and all(
-        text.find(hit.line) > text.find("\n", at) >= 0 for hit in candidate.symptoms if hit.line and not hit.described
-    )
+    return at >= 0 and text.find(hit.line) > text.find("\n", at) >= 0
 
 
 def _has_another_makers_gpu(scene: Scene) -> bool:
