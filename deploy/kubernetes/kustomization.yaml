@@ -11,4 +11,4 @@ images:
   # Name the registry that you pushed deploy/Dockerfile's image to.
   - name: gpu-triage
     newName: registry.example.com/gpu-triage
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -1,6 +1,10 @@
-"""Every name that users may rely on. `python -m tests.released.interface` prints them, for a release's folder."""
+"""The names that users may rely on are those that a release's manual shows.
+
+`python -m tests.released.interface` prints them, for that release's folder.
+"""
 
 import json
+import re
 from importlib import import_module
 from typing import get_args
 
@@ -17,6 +21,7 @@ from bot.state.marker import Marker
 from bot.triage.summary import TriageSummary
 from indexer.cases import Case
 from knowledge.catalogue.fixes import Catalogue, Fix
+from tests.examples import ROOT
 
 
 def flags(command, path):
@@ -75,5 +80,17 @@ def interface():
     return {kind: sorted(set(each)) for kind, each in names.items()}
 
 
+def shown_in(root, names):
+    """Those whose last word stands in the manual's code, be it a span or a block."""
+    pages = "\n".join(page.read_text("utf-8") for page in (root / "README.md", *(root / "docs").glob("*.md")))
+    code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", pages, re.S)).replace("GPU_TRIAGE_", "").lower()
+    words = set(re.findall(r"--[\w-]+|\w[\w-]*|/[\w./-]*", code))
+
+    def last(name):
+        return re.sub(r"\{.*", "", name.split()[-1]) if " /" in name else re.split("[ .?]", name)[-1]
+
+    return {kind: [name for name in each if last(name).lower() in words] for kind, each in names.items()}
+
+
 if __name__ == "__main__":
-    print(json.dumps(interface(), indent=1))
+    print(json.dumps(shown_in(ROOT, interface()), indent=1))

@@ -11,6 +11,7 @@ from bot.probe.store import ProbeStore
 from bot.server.backup import restore
 from bot.server.jobs.queue import Jobs
 from bot.settings import Settings
+from bot.state.answers import Answers
 from bot.state.drafts import Drafts
 from bot.state.feedback import FeedbackStore
 from bot.state.fix_files import FixFiles
@@ -18,13 +19,15 @@ from bot.state.journal import Journal
 from bot.state.opening import open_index
 from bot.state.sign_outs import SignOuts
 from bot.state.watchlist import Watchlist
+from bot.state.tables import spending
+from bot.triage.answer import Consultation
 from indexer.cases import Query, Scope
 from tests.examples import example_threads
 
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
 def release(request):
     return HERE / request.param
 
@@ -73,7 +76,7 @@ def test_a_stored_crash_is_recognised_when_it_comes_again(settings):
     assert (best.case.number, best.same_crash) == (130, True)
 
 
-@pytest.mark.parametrize("release", [HERE / "0.2.0"], ids=["0.2.0"])
+@pytest.mark.parametrize("release", [HERE / "0.2.0", HERE / "0.3.0"], ids=["0.2.0", "0.3.0"])
 def test_drafts_feedback_fix_files_and_sign_outs_remain(settings):
     engine = open_index(settings).engine
     (entry,) = Journal(engine).entries()
@@ -85,3 +88,16 @@ def test_drafts_feedback_fix_files_and_sign_outs_remain(settings):
     assert (correction.url[-4:], correction.causes) == ("/101", ("driver-too-old",))
     assert FixFiles(engine).public("example/project", "stale-kernels").title == "Stale fused kernels"
     assert SignOuts(engine).has("a-session")
+
+
+@pytest.mark.parametrize("release", [HERE / "0.3.0"], ids=["0.3.0"])
+def test_a_model_s_work_and_a_repository_s_id_remain(settings):
+    index = open_index(settings)
+    draft = Drafts(Journal(index.engine).engine).of("example/project", 176)
+    assert (draft.marker.written_by, draft.workings.failures, draft.workings.tokens) == ("model", ("A failure.",), 1234)
+    assert FeedbackStore(index.engine).get(draft.ref, "project-bug").edited
+    (kept,) = Answers(index.engine).of("example/project", 176)
+    assert Consultation.model_validate(kept.answer).statement.steps[0].command == "make"
+    with index.engine.connect() as connection:
+        assert [row.tokens for row in connection.execute(spending.select())] == [1234]
+    assert index.store.github_id("example/project") == 42
