@@ -18,8 +18,8 @@ from bot.state.fix_files import FixFiles
 from bot.state.journal import Journal
 from bot.state.opening import open_index
 from bot.state.sign_outs import SignOuts
-from bot.state.watchlist import Watchlist
 from bot.state.tables import spending
+from bot.state.watchlist import Watchlist
 from bot.triage.answer import Consultation
 from indexer.cases import Query, Scope
 from tests.examples import example_threads
