@@ -14,6 +14,7 @@ from indexer.features.messages import ANY_MISTAKE, Message, Telling, read_messag
 from indexer.search.threads import IS_REPORT
 from indexer.storage.tables import cases, contents
 from indexer.threads import Thread
+from knowledge.reading.crash.sightings import MESSAGE_CHARS
 from knowledge.report import Crash
 
 NOTHING, A_TRACE, A_LITTLE, MUCH, MORE, MOST, NEVER = 0.0, 0.02, 0.15, 0.3, 0.5, 0.75, math.inf
@@ -37,9 +38,9 @@ class Shared(NamedTuple):
             return MUCH if not rare else NOTHING if self.about else A_LITTLE
         if telling is Telling.COMMONPLACE or not (self.about and rare):
             return NEVER
-        if self.holders > FEW:
-            return MORE
-        return MUCH if telling is Telling.WORDS else A_TRACE if self.holders == 1 else A_LITTLE
+        if telling is Telling.WORDS:  # A sentence that names nothing is mostly a refusal of many kinds of input.
+            return MOST
+        return MORE if self.holders > FEW else A_TRACE if self.holders == 1 else A_LITTLE
 
 
 def shared_messages(engine: Engine, messages: Sequence[Message], ids: Collection[str]) -> dict[str, Shared]:
@@ -63,6 +64,8 @@ def shared_messages(engine: Engine, messages: Sequence[Message], ids: Collection
 def place_needs(crash: Crash, shared: Shared | None) -> float:
     """For a case with this crash's fingerprint. One exception may have several causes, and a framework's has many."""
     holders, message = shared.holders if shared else 1, read_message(crash.message)
+    if len(crash.message) >= MESSAGE_CHARS - 1:  # It was cut, and what tells two such apart is often at the end.
+        return NEVER
     if crash.kind == "framework" or holders > RARE:
         return MOST
     if holders > FEW:

@@ -50,7 +50,12 @@ REPEATS = {
         ("Shards cannot be planned", traceback(UNPACKING)),
     ),
 }
+LECTURE = "ValueError: " + "Not every layer can be exported yet, so please send us the list that follows. " * 4
 OTHERS = {
+    "a long preamble to other names": (
+        ("Export fails", traceback(f"{LECTURE}Layers: Fold")),
+        ("Cannot export my model", traceback(f"{LECTURE}Layers: Warp")),
+    ),
     "a commonplace one elsewhere": (
         ("Planning the shards fails", traceback(UNPACKING)),
         ("Shards cannot be planned", traceback(UNPACKING, "tokenize")),
