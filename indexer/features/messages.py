@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from indexer.features import terms
 from knowledge.reading.crash.lists import among
+from knowledge.reading.crash.sightings import MESSAGE_CHARS
 from knowledge.report import Crash
 
 MOST_WORDS = 14  # a message's own words come first; hints and lists of values follow
@@ -117,9 +118,14 @@ def _telling(said: str, length: int, names: set[str], quoted: set[str]) -> Telli
     return Telling.WORDS if names or length >= SENTENCE else Telling.COMMONPLACE
 
 
+def is_cut(crash: Crash) -> bool:
+    """Whether its message runs past what is kept. What tells two such errors apart is often at their end."""
+    return len(crash.message) >= MESSAGE_CHARS - 1 and not WRONG_NAME.search(crash.message)
+
+
 def messages_of(title: str, text: str, crash: Crash | None) -> list[Message]:
     """Its crash's, and the one that its title quotes."""
-    said = [crash.message] if crash else []
+    said = [crash.message] if crash and not is_cut(crash) else []
     if named := WRONG_NAME.search(title):
         said.append(named[0])
     elif line := _quoted_line(title, text):

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine, select
 
-from indexer.features.messages import ANY_MISTAKE, Message, Telling, read_message
+from indexer.features.messages import ANY_MISTAKE, Message, Telling, is_cut, read_message
 from indexer.search.threads import IS_REPORT
 from indexer.storage.tables import cases, contents
 from indexer.threads import Thread
-from knowledge.reading.crash.sightings import MESSAGE_CHARS
 from knowledge.report import Crash
 
 NOTHING, A_TRACE, A_LITTLE, MUCH, MORE, MOST, NEVER = 0.0, 0.02, 0.15, 0.3, 0.5, 0.75, math.inf
@@ -64,7 +63,7 @@ def shared_messages(engine: Engine, messages: Sequence[Message], ids: Collection
 def place_needs(crash: Crash, shared: Shared | None) -> float:
     """For a case with this crash's fingerprint. One exception may have several causes, and a framework's has many."""
     holders, message = shared.holders if shared else 1, read_message(crash.message)
-    if len(crash.message) >= MESSAGE_CHARS - 1:  # It was cut, and what tells two such apart is often at the end.
+    if is_cut(crash):
         return NEVER
     if crash.kind == "framework" or holders > RARE:
         return MOST
