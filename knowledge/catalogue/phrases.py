@@ -68,7 +68,11 @@ def _literals(phrase: str) -> tuple[tuple[str, ...], ...]:
     if any("|" in text and ("{" in text or "}" in text) for part in parts for choice in part for text in choice):
         raise ValueError("a choice is written {one|other}, with no `*` inside")
     groups = (tuple(max(_STEM.split(text), key=len) for text in choice) for part in parts for choice in part)
-    return tuple(sorted(filter(all, groups), key=lambda group: -min(map(len, group)) / len(group))) or (("~",),)
+    return tuple(sorted(filter(all, groups), key=_vagueness)) or (("~",),)
+
+
+def _vagueness(group: tuple[str, ...]) -> float:
+    return -min(len(text.strip()) for text in group) / len(group)
 
 
 def _spelt(text: str, last_stem: str) -> str:

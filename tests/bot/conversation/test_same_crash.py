@@ -5,7 +5,7 @@ from tests.fake_github.releases import publish
 
 
 def report(version, line=61):
-    return f"project version: {version}\n\n```\n/srv/src/rows.cpp:{line}: GGML_ASSERT(row_count == plan_rows) failed\n```"
+    return f"project version: {version}\n\n```\n/srv/src/rows.cpp:{line}: GGML_ASSERT(n_rows == n_plan) failed\n```"
 
 
 async def fixed_in_0_4_2(bot, project):

@@ -93,3 +93,8 @@ def test_conditions(condition, holds):
 def test_a_template_with_an_unknown_fact_is_left_out():
     assert fill("sm_{{sm}}", {"sm": "89"}) == "sm_89"
     assert fill("sm_{{sm}}", {}) is None
+
+
+def test_a_phrase_of_choices_is_found_late_in_a_log():
+    lines = [f"step {number:x} is done" for number in range(4096, 4600)]
+    assert Text([*lines, "it hangs on two nodes"]).find(["{two|2|3} {nodes|hosts|pcs|vms}"]) == "it hangs on two nodes"
