@@ -1,11 +1,10 @@
 """What the pipeline may ask GitHub while it answers one thread, and whether what it cited still stands."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
-
-from anyio import from_thread
+from typing import TypeVar
 
 from bot.github import GitHub, Repository, ThreadGone, ThreadMoved
 from bot.github.errors import ignoring
@@ -14,31 +13,35 @@ from indexer.cases import Case, Match
 from indexer.index import Index
 from indexer.threads import Thread, ThreadRef
 
+Result = TypeVar("Result")
+
 _IMAGE_BYTES = 3_500_000  # what providers take, once it is encoded
 _OUT_OF_SIGHT = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.UNAVAILABLE_FOR_LEGAL_REASONS)
 
 
 @dataclass(frozen=True)
 class LiveGitHub:
-    """The methods that block are for the pipeline's own thread, which anyio must have started."""
+    """The methods that block are for any thread but that of the event loop which made it."""
 
     github: GitHub
     repository: Repository
     releases: Releases
     index: Index
     _public: dict[str, bool] = field(default_factory=dict)
+    # A model's look-ups run under another loop, to which GitHub's connections do not belong.
+    _loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
 
     def is_public(self, repository: str) -> bool:
-        return from_thread.run(self._is_public, repository.lower())
+        return self._wait(self._is_public(repository.lower()))
 
     def with_releases(self, matches: Sequence[Match]) -> Sequence[Match]:
-        return from_thread.run(self.releases.completed, self.repository, matches)
+        return self._wait(self.releases.completed(self.repository, matches))
 
     def thread(self, number: int) -> Thread | None:
-        return from_thread.run(_current, self.repository, ThreadRef(repository=self.repository.name, number=number))
+        return self._wait(_current(self.repository, ThreadRef(repository=self.repository.name, number=number)))
 
     def image(self, address: str) -> bytes | None:
-        return from_thread.run(self.github.image, address, _IMAGE_BYTES)
+        return self._wait(self.github.image(address, _IMAGE_BYTES))
 
     async def reread(self, cases: Sequence[Case]) -> bool:
         """Brings the cases' threads up to date in the index. False if one is no longer public."""
@@ -54,6 +57,9 @@ class LiveGitHub:
                 else:
                     await asyncio.to_thread(self.index.store.remove, ref)
         return True
+
+    def _wait(self, work: Coroutine[object, object, Result]) -> Result:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     @property
     def _web(self) -> str:

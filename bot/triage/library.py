@@ -60,6 +60,8 @@ class Library:
         return next((case.id for case in found), None)
 
     def cases(self, ids: Collection[str]) -> list[Case]:
-        """Those that may still be cited."""
-        found = self.index.store.by_ids(list(ids), self.scope).values() if self.index and ids else ()
-        return [case for case in found if self.may_cite(case.repository)]
+        """Those that are still stored. GitHub is not asked, so an answer can be made of them on any thread."""
+        return list(self.index.store.by_ids(list(ids), self.scope).values()) if self.index and ids else []
+
+    def may_cite_all(self, ids: Collection[str]) -> bool:
+        return sum(self.may_cite(case.repository) for case in self.cases(ids)) == len(ids)

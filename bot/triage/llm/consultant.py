@@ -68,7 +68,7 @@ class Consultant:
         }
         if basis in kept:
             known, cites = kept[basis]
-            if len(dossier.library.cases(cites)) == len(cites) and not (known.fault and commanded):
+            if dossier.library.may_cite_all(cites) and not (known.fault and commanded):
                 return known
         elif len(kept) >= MOST_ANSWERS and not commanded:
             return Consultation(fault="The language model has answered this thread four times; `/diagnose` asks again.")

@@ -170,3 +170,19 @@ async def test_it_cites_what_a_look_up_offered(bot, project, llm):
     await bot(issue := report(project))
     assert SECRET in str(llm.requests[-1])
     assert f"So did [#{earlier.number}]({earlier.url})." in said(issue)[0]
+
+
+async def test_it_reads_a_pull_request_from_github(bot, project, llm):
+    pull = project.pull("Count shards from zero", "The last one was never loaded.")
+    llm.script = [call("thread", number=pull.number)]
+    await bot(report(project))
+    assert "The last one was never loaded." in llm.sent
+
+
+async def test_it_cites_another_repository_that_is_searched(start, project, github, llm):
+    await solved_in(await start(), other := github.repo("example/other"))
+    (earlier,) = other.listed("issue")
+    configure(project, also_search=["example/other"])
+    llm.script = [call("thread", number=f"example/other#{earlier.number}"), answer(cites=[earlier.url])]
+    assert await (await start())(issue := report(project)) == ["posted"]
+    assert earlier.url in said(issue)[0]
