@@ -41,7 +41,7 @@ class RunMemory:
             return datetime.min.replace(tzinfo=UTC)
         return await asyncio.to_thread(self.journal.first_seen, repository.name, "mode", mode)
 
-    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int) -> bool:
+    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int, *, claim: bool = True) -> bool:
         """From GitHub, where the other runs' replies are. Each Discussion active meanwhile may hold one."""
         login, count, time = await repository.login(), 0, datetime.now(UTC) - timedelta(hours=1)
         if repository.has_issues:

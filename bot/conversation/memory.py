@@ -17,8 +17,8 @@ class Memory(Protocol):
     async def new_since(self, repository: Repository, mode: Mode) -> datetime:
         """Threads opened before this are the backlog."""
 
-    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int) -> bool:
-        """Whether the hourly cap has room for an unasked comment, which is about to be posted if so."""
+    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int, *, claim: bool = True) -> bool:
+        """Whether the hourly cap has room for an unasked comment. With `claim`, one is about to be posted if so."""
 
 
 @dataclass(frozen=True)
@@ -31,5 +31,5 @@ class ServerMemory:
         since = await asyncio.to_thread(self.journal.first_seen, repository.name, "mode", mode)
         return since - timedelta(seconds=self.backlog_grace)
 
-    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int) -> bool:
-        return await asyncio.to_thread(self.journal.claim_reply, ref, cap)
+    async def may_reply(self, repository: Repository, ref: ThreadRef, cap: int, *, claim: bool = True) -> bool:
+        return await asyncio.to_thread(self.journal.claim_reply, ref, cap, take=claim)

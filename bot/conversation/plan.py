@@ -5,6 +5,7 @@ in the thread on the next pass, so a crash at any point costs a retry and no mor
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TypeGuard
 
 from bot.conversation import wording
@@ -35,6 +36,12 @@ def needs_triage(situation: Situation) -> bool:
         or (obstacle(situation) is None and not (situation.open_draft and situation.draft_is_current))
         or (may_label(situation) and not is_withdrawn(situation) and not (settled and settled.labelled))
     )
+
+
+def awaits_first_reply(situation: Situation) -> bool:
+    """Whether an unasked reply would be a new comment in `auto`, as far as is known before the report is read."""
+    unanswered_so_far = not (situation.talk.diagnosis or situation.open_draft)
+    return situation.config.mode == "auto" and unanswered_so_far and obstacle(situation) is None
 
 
 def would_notify(situation: Situation, result: Triage | None) -> bool:
@@ -113,6 +120,9 @@ def _retract(situation: Situation, result: Triage) -> Iterator[Effect]:
     if not (current and current.marker.is_unasked and result.decision.reason != "review"):
         return
     same = answer.causes and current.marker.fix == answer.fix and not current.marker.asks
+    if answer.written_by == "model":  # Its doubts undo no proof.
+        rules = replace(result, consultation=None).answer
+        same = same or (rules.proof, rules.fix) == (current.marker.proof, current.marker.fix or "")
     if current.marker.written_by == "rules" and not (same or current.says(OUTDATED)):
         marker = Marker(kind="diagnosis", text=digest(OUTDATED), proof="retraction")
         yield from publish(situation, OUTDATED, marker)

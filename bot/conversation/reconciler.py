@@ -18,7 +18,7 @@ from bot.conversation.live import LiveGitHub
 from bot.conversation.memory import Memory, ServerMemory
 from bot.conversation.observe import Observer
 from bot.conversation.obstacles import obstacle
-from bot.conversation.plan import needs_triage, plan, would_notify
+from bot.conversation.plan import awaits_first_reply, needs_triage, plan, would_notify
 from bot.conversation.review.feedback import count_feedback
 from bot.conversation.situation import Conversation, Settled, Situation
 from bot.github import GitHub, GitHubError, NotInstalled, Repository, ThreadGone, ThreadMoved
@@ -166,11 +166,13 @@ class Reconciler:
         live = LiveGitHub(self._github, repository, self._releases, self._index)
         briefing = Briefing(live, self._settings, self._model, self._memory.lasts)
         situation = await self._before_approval(repository, situation, briefing)
-        triaging = needs_triage(situation)
+        triaging, cap = needs_triage(situation), situation.config.file.hourly_cap
+        if self._model and awaits_first_reply(situation):  # No answer is paid for that could not be posted.
+            room = await self._memory.may_reply(repository, situation.ref, cap, claim=False)
+            situation = replace(situation, capped=not room)
         result = await briefing.triage(situation) if triaging else None
         if labels.contemplated(situation, result):
             situation = replace(situation, labellers=await repository.issues.labellers(situation.thread))
-        cap = situation.config.file.hourly_cap
         if would_notify(situation, result) and not await self._memory.may_reply(repository, situation.ref, cap):
             situation = replace(situation, capped=True)
         effects = await asyncio.to_thread(plan, situation, result)
@@ -194,7 +196,7 @@ class Reconciler:
     def _settle(self, situation: Situation, entries: list[Entry]) -> None:
         """Remember a diagnosis that left no trace on GitHub, so that the next event does not repeat the work."""
         outcome = next((entry for entry in reversed(entries) if entry.automatic), None)
-        quiet = outcome and outcome.action in ("silent", "dry-run") and outcome.reason != "hourly-cap"
+        quiet = outcome and outcome.action in ("silent", "dry-run") and not situation.capped
         reason = (outcome.reason or "unchanged") if outcome and quiet and obstacle(situation) is None else None
         self._settled.pop(situation.ref, None)
         self._settled[situation.ref] = Settled(situation.inputs, reason, labels.may_label(situation))

@@ -16,7 +16,10 @@ CUT_OFF = 25_000
 
 
 class Busy(Exception):
-    """The model is working on as many threads as it may, and the caller does not wait."""
+    """Other threads have all the model's places, or have set aside the tokens that are left."""
+
+    def __init__(self) -> None:
+        super().__init__("The language model is busy with other threads.")
 
 
 class Spent(Exception):
@@ -43,25 +46,33 @@ class Budget:
     def __init__(self, engine: Engine, *, daily: int, for_an_author: int) -> None:
         self._engine, self._daily, self._for_an_author = engine, daily, for_an_author
 
-    def reserve(self, tokens: int, author: str | None) -> Allowance:
-        """Up to so many, which count as spent until they are settled. With no author only the day's limit holds."""
+    def reserve(self, tokens: int, author: str | None, seconds: float) -> Allowance:
+        """Up to so many, to be settled within so long. With no author only the day's limit holds."""
         now, who = datetime.now(UTC), payer(author)
         used = select(func.coalesce(func.sum(spending.c.tokens), 0)).where(spending.c.at > now - WINDOW)
+        limits = [(self._daily, used, "The day's tokens for the language model are spent.")]
+        if author:
+            theirs = used.where(spending.c.author == who)
+            limits.append((self._for_an_author, theirs, "This author has had their tokens for the day."))
         with self._engine.begin() as connection:
             upsert(connection, checkpoints, [{"name": "budget", "at": now}])  # makes replicas count in turn
-            if (left := self._daily - connection.execute(used).scalar_one()) <= 0:
-                raise Spent("The day's tokens for the language model are spent.")
-            theirs = self._for_an_author - connection.execute(used.where(spending.c.author == who)).scalar_one()
-            if author and (left := min(left, theirs)) <= 0:
-                raise Spent("This author has had their tokens for the day.")
-            row = spending.insert().values(at=now, author=who, tokens=min(tokens, left)).returning(spending.c.id)
-            allowance = Allowance(connection.execute(row).scalar_one(), min(tokens, left))
+            for limit, counted, sentence in limits:
+                left = limit - connection.execute(counted).scalar_one()
+                if left < CUT_OFF and connection.execute(counted.where(spending.c.open_until > now)).scalar_one():
+                    raise Busy  # Most of what is set aside comes back.
+                if left <= 0:
+                    raise Spent(sentence)
+                tokens = min(tokens, left)
+            row = {"at": now, "author": who, "tokens": tokens, "open_until": now + timedelta(seconds=seconds)}
+            insert = spending.insert().values(row).returning(spending.c.id)
+            allowance = Allowance(connection.execute(insert).scalar_one(), tokens)
         _unsettled[allowance] = self
         return allowance
 
     def settle(self, allowance: Allowance, tokens: int) -> None:
         with self._engine.begin() as connection:
-            connection.execute(update(spending).where(spending.c.id == allowance.id).values(tokens=tokens))
+            settled = update(spending).where(spending.c.id == allowance.id).values(tokens=tokens, open_until=None)
+            connection.execute(settled)
         _unsettled.pop(allowance, None)
 
 

@@ -113,8 +113,8 @@ class Journal:
         with self.engine.connect() as connection:
             return connection.execute(select(_replies_since(repository, time))).scalar_one()
 
-    def claim_reply(self, ref: ThreadRef, cap: int) -> bool:
-        """Take one of the hour's `cap` places for an unasked comment, unless all are taken.
+    def claim_reply(self, ref: ThreadRef, cap: int, *, take: bool = True) -> bool:
+        """Take one of the hour's `cap` places for an unasked comment, unless all are taken, or only look.
 
         The comment's entry takes the claim's place. With no entry the claim holds for an hour, since a comment whose
         fate is unknown may have been stored. Claiming again for the same thread takes no second place.
@@ -127,7 +127,7 @@ class Journal:
             upsert(connection, observations, [{"repository_key": key, "key": "claim", "value": "", "since": now}])
             connection.execute(delete(claims).where(claims.c.repository_key == key, claims.c.at < since))
             taken: int = connection.execute(select(_replies_since(key, since) + others.scalar_subquery())).scalar_one()
-            if taken < cap:
+            if take and taken < cap:
                 upsert(connection, claims, [{"repository_key": key, "number": ref.number, "at": now}])
         return taken < cap
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, Engine, Table, Text, cast, delete, func, or_, select, update
 
@@ -34,9 +35,10 @@ def strike_retracted(engine: Engine) -> list[ThreadRef]:
             retractions.acknowledge(connection, gone)
             _strike_entries(connection, gone)
             struck += _strike_drafts(connection, gone)
-            # An answer may say in its own words what it read.
+            # An answer may say in its own words what it read. Its row stays, since a thread's answers are counted.
             for row, _ in _drawing_on(connection, answers, gone, "answer", "cites", own_if_whole=True):
-                connection.execute(delete(answers).where(_same_thread(answers, row), answers.c.basis == row.basis))
+                emptied = update(answers).values(basis=uuid4().hex, answer={}, cites=[])
+                connection.execute(emptied.where(_same_thread(answers, row), answers.c.basis == row.basis))
 
 
 def struck_drafts(engine: Engine, repository: str) -> list[ThreadRef]:

@@ -168,6 +168,7 @@ spending = Table(
     Column("at", UtcDateTime, nullable=False),
     Column("author", Text, nullable=False),  # a digest
     Column("tokens", Integer, nullable=False),
+    Column("open_until", UtcDateTime),  # the tokens are only set aside, and will have been settled by then
     Index("spending_by_time", "at"),
 )
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from bot.state.marker import Provenance
 from indexer.cases import Case, Match
@@ -33,6 +33,11 @@ class Statement(Frozen):
     cites: tuple[str, ...] = ()
     suspects: tuple[str, ...] = Field((), description="for maintainers: addresses of suspect lines and commits")
     probe: bool = Field(False, description="a test of the GPU, driver and framework would decide the matter")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_unsaid(cls, given: object) -> object:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 class Source(Frozen):

@@ -39,7 +39,9 @@ class Triage:
 
             answer = as_answer(consultation, self.dossier)
             # Whoever waits for an answer gets the rules', where the model's is none or cannot be shown unreviewed.
-            if not (circumstances.commanded and (answer.silence or consultation.failures)):
+            waiting = circumstances.commanded and (answer.silence or consultation.failures)
+            # Nor does its silence leave a comment of the rules' standing that they would now change or take back.
+            if not (waiting or (answer.silence and circumstances.standing == "rules")):
                 return answer
         if circumstances.asked:
             return rules.on_request(self.dossier)
@@ -93,4 +95,5 @@ def triage(
     circumstances = options.circumstances
     if options.model is None or circumstances.obstacle or circumstances.rehearsing:
         return Triage(dossier, options)
-    return Triage(dossier, options, options.model.consult(dossier, commanded=circumstances.commanded))
+    consultation = options.model.consult(dossier, commanded=circumstances.commanded, capped=circumstances.capped)
+    return Triage(dossier, options, consultation)

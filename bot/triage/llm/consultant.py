@@ -1,5 +1,6 @@
 """Which reports a language model is asked about, how often, and what it may see."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,8 +18,12 @@ from knowledge.reading.prose.intent import reports_failure
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
+log = logging.getLogger(__name__)
+
 ANSWER_TOKENS = 80_000  # the most for one answer, with its look-ups
 MOST_ANSWERS = 4  # for one thread, unless a maintainer asks: the first, and three that follow the reporter's news
+_MOST_ADDITIONS = 10  # comments and logs that may have come since an answer that the model is reminded of
+_PREPARING = 30  # seconds to collect the first message, which the time-out does not cover
 _VISITORS = "(visitors)"
 
 
@@ -41,11 +46,13 @@ class Consultant:
     on_consulted: Callable[[Consultation], None] = lambda _: None
     waits: bool = True  # for a place with the model; otherwise `consult` raises Busy, and a queue tries again
 
-    def consult(self, dossier: Dossier, *, commanded: bool) -> Consultation | None:
+    def consult(self, dossier: Dossier, *, commanded: bool, capped: bool = False) -> Consultation | None:
         """Blocks. None for a report that is not for the model."""
         thread = dossier.thread
         if (thread.private and not self.private) or not ((commanded and thread.number) or self._is_for_it(dossier)):
             return None
+        if capped:
+            return Consultation(fault="The language model was not asked, since the hourly cap is reached.")
         dossier = dossier if self.private else _public(dossier)
         if self.ledger is None:
             with self._place():
@@ -72,9 +79,13 @@ class Consultant:
                 return known
         elif len(kept) >= MOST_ANSWERS and not commanded:
             return Consultation(fault="The language model has answered this thread four times; `/diagnose` asks again.")
-        earlier = [one.statement for key, (one, _) in kept.items() if one.statement and key != basis]
+        earlier = (
+            one.statement
+            for one, cites in filter(None, map(kept.get, _earlier_bases(dossier)))
+            if one.statement and dossier.library.may_cite_all(cites)
+        )
         author = None if commanded else thread.author or "ghost"
-        consultation, shown = self._pay(ledger, dossier, earlier[-1] if earlier else None, author)
+        consultation, shown = self._pay(ledger, dossier, next(earlier, None), author)
         if consultation.tokens:  # a spent budget comes back
             ledger.answers.keep(thread.repository, number, basis, shown, consultation.model_dump(mode="json"))
         return consultation
@@ -82,15 +93,22 @@ class Consultant:
     def _pay(
         self, ledger: Ledger, dossier: Dossier, earlier: Statement | None, author: str | None
     ) -> tuple[Consultation, set[str]]:
-        from bot.state.budget import Spent
+        from bot.state.budget import Busy, Spent
 
         with self._place():  # first, so that whoever waits holds no tokens
             try:
-                allowance = ledger.budget.reserve(ANSWER_TOKENS, author)
-            except Spent as spent:
-                return Consultation(fault=str(spent)), set()
-            consultation, shown = self._ask(dossier, earlier, allowance.tokens)
-            ledger.budget.settle(allowance, consultation.tokens)
+                allowance = ledger.budget.reserve(ANSWER_TOKENS, author, self.settings.llm_timeout + _PREPARING)
+            except (Spent, Busy) as refusal:
+                if isinstance(refusal, Busy) and not self.waits:
+                    raise
+                return Consultation(fault=str(refusal)), set()
+            consultation = Consultation()
+            try:
+                consultation, shown = self._ask(dossier, earlier, allowance.tokens)
+            finally:
+                ledger.budget.settle(allowance, consultation.tokens)
+        if consultation.fault:
+            log.warning("the language model gave no answer", extra={"error": consultation.fault})
         return consultation, shown
 
     @contextmanager
@@ -99,7 +117,7 @@ class Consultant:
         if not places.acquire(blocking=self.waits):
             from bot.state.budget import Busy
 
-            raise Busy("The language model is busy with other threads.")
+            raise Busy
         try:
             yield
         finally:
@@ -120,6 +138,14 @@ def for_visitors(
 ) -> Consultant | None:
     allowed = settings.llm and settings.llm_for_visitors
     return Consultant(settings, Ledger(engine, settings), on_consulted=on_consulted) if allowed else None
+
+
+def _earlier_bases(dossier: Dossier) -> Iterator[str]:
+    """Before the latest additions, newest first. An answer to words that were since taken back has none of these."""
+    thread, added = dossier.thread, dossier.follow_ups
+    for count in range(len(added), -1, -1)[:_MOST_ADDITIONS]:
+        for verdicts in dict.fromkeys([dossier.verdicts, ()]):
+            yield digest(thread.title, thread.body, *added[:count], *verdicts)
 
 
 @cache

@@ -1,7 +1,6 @@
 """One conversation with a language model: the dossier, its look-ups, its answer, and one chance to mend that."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 
 from pydantic_ai import Agent, BinaryContent, ModelRetry, RunUsage, Tool, ToolOutput, UsageLimits, exceptions
@@ -17,8 +16,6 @@ from bot.triage.llm.statement import as_answer, sources_of
 from bot.triage.llm.tools import Tools
 from bot.triage.reply.render import SCREEN, visible_length
 
-log = logging.getLogger(__name__)
-
 _MOST_REQUESTS = 7
 _FAULTS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str], ...] = (
     ((TimeoutError, exceptions.ModelTimeoutError), "did not answer in time"),
@@ -31,6 +28,11 @@ _FAULTS: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str], ...] =
     (exceptions.UsageLimitExceeded, "ran out of tokens or turns before it answered"),
     (exceptions.UnexpectedModelBehavior, "gave no valid call of the tool `answer`"),
 )
+
+
+class _Limits(UsageLimits):
+    def check_tokens(self, usage: RunUsage) -> None:
+        """A response has been paid for, so it is used. The limit stops the next request."""
 
 
 def explain_fault(error: Exception) -> str:
@@ -57,11 +59,10 @@ class Investigation:
         try:
             asyncio.run(asyncio.wait_for(self._ask(message, images, most_tokens), self._settings.llm_timeout))
         except Exception as error:  # a server that is not quite compatible can break the SDK in any way
-            log.warning("the language model gave no answer", extra={"error": explain_fault(error)})
             # An answer that was still to be mended is worth a maintainer's look.
             self._latest = self._latest or Consultation(fault=explain_fault(error))
         # A request may be billed though no count came back for it.
-        tokens = self._usage.total_tokens or (len(instructions()) + len(message)) // 4
+        tokens = self._usage.total_tokens or max(1, self._usage.requests) * (len(instructions()) + len(message)) // 4
         return (self._latest or Consultation()).model_copy(
             update={"look_ups": tuple(self._tools.made), "tokens": tokens}
         )
@@ -76,7 +77,7 @@ class Investigation:
                 retries=2,
             )
             agent.output_validator(self._check)
-            limits = UsageLimits(request_limit=_MOST_REQUESTS, total_tokens_limit=most_tokens)
+            limits = _Limits(request_limit=_MOST_REQUESTS, total_tokens_limit=most_tokens)
             try:
                 await agent.run([message, *images] if images else message, usage=self._usage, usage_limits=limits)
             except exceptions.ModelHTTPError:

@@ -16,6 +16,7 @@ _MOST_QUESTIONS = _MOST_LINKS = 2
 _MOST_SUSPECTS = 4
 _TITLE_CHARS = 70
 ADDRESS = re.compile(r"https?://[^\s<>()\[\]`\"']*[^\s<>()\[\]`\"'.,;:!?]")
+_HEADING = re.compile(r"^\s*(?:likely|possible) cause:\s*", re.I)
 _NUMBER = re.compile(r"#([0-9]{1,9})\b")
 _LINES = re.compile(r"L[0-9]{1,7}(?:-L[0-9]{1,7})?")
 
@@ -48,7 +49,7 @@ def as_answer(consultation: Consultation, dossier: Dossier) -> Answer:
     evidence = tuple(
         line.strip() for line in statement.evidence if line.strip() and line.strip() in dossier.report.text
     )
-    headline = prose(statement.headline).rstrip(".。")
+    headline = prose(_HEADING.sub("", statement.headline)).rstrip(".。")
     heading = "Likely cause" if statement.confidence == "high" else "Possible cause"
     point = Point(
         headline=f"{heading}: {headline}.",

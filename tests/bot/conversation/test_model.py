@@ -1,10 +1,17 @@
 """A language model in the conversation: what it costs, what it is sent, and what its faults leave standing."""
 
+import asyncio
+from threading import Event
+
 import pytest
 
+from bot.state.budget import Busy
 from bot.state.drafts import Drafts
 from bot.state.feedback import FeedbackStore
-from tests.bot.conversation.reports import CLEAR, TITLE, configure, reply_to, said
+from bot.state.scrubbing import strike_retracted
+from bot.state.tables import journal as entries
+from bot.triage.rules import RETRACTED
+from tests.bot.conversation.reports import CLEAR, DRIVER, TITLE, ago, configure, reply_to, said
 from tests.bot.conversation.test_safety import SECRET, solved_in
 from tests.scripted_model import TOKENS, answer, call
 
@@ -186,3 +193,74 @@ async def test_it_cites_another_repository_that_is_searched(start, project, gith
     llm.script = [call("thread", number=f"example/other#{earlier.number}"), answer(cites=[earlier.url])]
     assert await (await start())(issue := report(project)) == ["posted"]
     assert earlier.url in said(issue)[0]
+
+
+async def test_tokens_that_are_only_set_aside_make_a_thread_wait(start, project, llm):
+    asked, released = Event(), Event()
+    llm.otherwise = lambda _: asked.set() or (released.wait(60) and answer())
+    bot = await start(llm_author_tokens=50_000)
+    first = asyncio.create_task(bot(report(project)))
+    assert await asyncio.to_thread(asked.wait, 60)
+    with pytest.raises(Busy):
+        await bot(second := report(project))
+    released.set()
+    assert [await first, await bot(second)] == [["posted"]] * 2
+
+
+async def test_an_answer_that_overshoots_the_budget_is_used_and_is_the_last_request(start, project, llm):
+    bot = await start(llm_author_tokens=TOKENS // 2)
+    assert await bot(report(project)) == ["posted"]
+    llm.script = [call("search", query="shards")]
+    await bot(issue := report(project, "another"))
+    assert (said(issue), len(llm.requests)) == ([], 2)
+
+
+async def test_nothing_is_paid_for_while_the_hourly_cap_is_reached(bot, project, llm, journal):
+    configure(project, hourly_cap=1)
+    await bot(report(project))
+    await bot(issue := report(project))
+    assert (len(llm.requests), said(issue), "hourly cap" in journal.entries()[0].note) == (1, [], True)
+    with journal.engine.begin() as connection:
+        connection.execute(entries.update().values(at=ago(minutes=61)))
+    assert await bot(issue) == ["posted"]
+
+
+async def test_it_is_not_reminded_of_words_that_the_reporter_took_back(bot, project, llm):
+    llm.script = [answer(headline="the shard on orchid-host is missing")]
+    await bot(issue := project.issue("Cannot load a sharded model", f"{BROKEN}\n\nIt is stored on orchid-host."))
+    issue.edit(body=BROKEN)
+    await bot(issue)
+    assert (said(issue), "orchid" in str(llm.requests[-1])) == ([REPLY], False)
+
+
+async def test_deleting_words_gives_the_reporter_no_more_answers(bot, project, llm, journal):
+    issue = report(project)
+    for place in ("a red disk", "a blue share", "a green bucket", "a white tape", "a black stick", "a grey card"):
+        issue.edit(body=f"{BROKEN}\n\nThe weights are kept on {place} in our laboratory.")
+        await bot(issue)
+        strike_retracted(journal.engine)
+    assert len(llm.requests) == 4
+
+
+async def test_its_doubts_undo_no_proof(bot, project, llm):
+    llm.script, llm.otherwise = [401], answer(confidence="low")
+    await bot(issue := project.issue(TITLE, CLEAR))
+    issue.comment(DRIVER, "reporter")
+    assert (await bot(issue), said(issue)) == (["low-confidence"], [reply_to(CLEAR)])
+
+
+async def test_its_silence_leaves_no_outdated_comment_of_the_rules(bot, project, llm):
+    llm.script, llm.otherwise = [401], answer(speak=False)
+    await bot(issue := project.issue(TITLE, CLEAR))
+    issue.edit(body=BROKEN)
+    await bot(issue)
+    assert (len(llm.requests), said(issue)) == (2, [RETRACTED])
+
+
+@pytest.mark.parametrize(
+    "changes", [{"cites": None, "questions": None}, {"headline": "Likely cause: the loader drops the last shard."}]
+)
+async def test_a_models_habits_need_no_mending(bot, project, llm, changes):
+    llm.otherwise = answer(**changes)
+    await bot(issue := report(project))
+    assert (said(issue), len(llm.requests)) == ([REPLY], 1)

@@ -92,7 +92,7 @@ async def test_an_approval_does_not_outlast_the_quote_but_a_maintainer_s_own_wor
     (draft,) = drafts.open()
     assert (draft.state, draft.text, draft.edited) == ("waiting", STRUCK, "Please rebuild.")
     with data.index.engine.connect() as connection:
-        assert connection.execute(select(answers)).all() == []
+        assert connection.execute(select(answers.c.answer, answers.c.cites)).all() == [({}, [])]
 
 
 async def test_an_anonymous_recheck_keeps_the_fix_that_only_a_token_shows(github, project, bot, data):
