@@ -83,4 +83,6 @@ def _text(data: bytes) -> str:
         text: str | None = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         text = decode(data)
-    return _BINARY if text is None or "\0" in text else text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if text is None or "\0" in text:
+        return _BINARY
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -95,3 +95,8 @@ def test_forms_and_templates():
     template = read_form("bug.md", "---\nname: Bug\n---\n**Logs**\nPaste them.\n## Steps\n")
     assert [(field.label, field.description) for field in template.fields] == [("Logs", "Paste them."), ("Steps", "")]
     assert read_form("a.yml", "a: &a [1]\nbody: *a") is read_form("b.yml", "[" * 2000) is None
+
+
+def test_lines_may_end_in_any_way(checkout):
+    checkout.commit({"requirements.txt": b"torch>=2\rtrl<0.20\r\nnumpy\n"})
+    assert checkout.open().head.read("requirements.txt") == "torch>=2\ntrl<0.20\nnumpy\n"
