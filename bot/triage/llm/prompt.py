@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
@@ -11,6 +12,7 @@ from bot.triage.llm.excerpt import excerpt, size
 from bot.triage.llm.statement import ADDRESS
 from bot.triage.lookups import source, threads
 from bot.triage.lookups.found import Found, clip, one_line
+from indexer.project import ProjectError
 from knowledge.catalogue.fixes import Catalogue
 from knowledge.reading import read_report
 
@@ -31,10 +33,11 @@ def instructions() -> str:
 
 def first_message(dossier: Dossier, earlier: Statement | None) -> Found:
     parts, room = [], _CONTEXT_SIZE
-    for part in _context(dossier, earlier):
-        if part.text and size(part.text) <= room:
-            parts.append(part)
-            room -= size(part.text)
+    with suppress(ProjectError):  # a git that is too slow costs the rest of the context, and not the reply
+        for part in _context(dossier, earlier):
+            if part.text and size(part.text) <= room:
+                parts.append(part)
+                room -= size(part.text)
     thread, report = dossier.thread, dossier.report
     failures = [*([report.crash.message] if report.crash else []), *(error.evidence for error in report.errors[:3])]
     # The reporter's later words are read apart, so that a long opening post cannot crowd them out.

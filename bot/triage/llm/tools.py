@@ -80,6 +80,6 @@ class Tools:
             self.made.append(clip(f"{look_up.__name__} {' '.join(given)}", 200))
             try:
                 return self.note(look_up(*arguments, **more))
-            except Exception:  # whatever a model asks for, and whatever is down, it can still answer
-                log.warning("a look-up failed", exc_info=True)
+            except Exception as error:  # whatever a model asks for, and whatever is down, it can still answer
+                log.warning("a look-up failed: %s: %s", look_up.__name__, type(error).__name__)
                 return "That look-up failed."

@@ -8,6 +8,7 @@ from bot.settings.llm import LlmSettings
 from bot.triage.llm import Consultant
 from bot.triage.pipeline import Options, triage
 from bot.triage.reply.safety import prose
+from indexer.project import Project, ProjectError
 from indexer.threads import Thread
 from tests.examples import ROOT
 from tests.scripted_model import TOKENS, answer, call
@@ -102,3 +103,13 @@ def test_evaluate_states_the_cost_and_has_replies_judged_against_the_real_fix(cl
 def test_check_says_what_the_model_lacks(cli, llm, turn, said):
     llm.otherwise = turn
     assert said in cli("check", env=llm.env, ok=False).stdout
+
+
+def test_a_project_too_slow_to_read_costs_no_answer(llm, checkout, monkeypatch):
+    def too_slow(*_, **__):
+        raise ProjectError("git log took more than 20 seconds.")
+
+    checkout.commit({"loader.py": ""}, tag="v1.0")
+    monkeypatch.setattr(Project, "log", too_slow)
+    options = Options(model=Consultant(LlmSettings(**llm.settings)), project=checkout.open())
+    assert triage(REPORT, options=options).decision.reason == "model"
