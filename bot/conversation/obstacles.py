@@ -22,7 +22,7 @@ def circumstances(situation: Situation, logs: Logs, *, for_command: bool = False
         return Circumstances(asked=True, rehearsing=rehearsing)
     return Circumstances(
         asked=bool(current and current.marker.command),
-        obstacle=None if for_command else obstacle(situation),
+        obstacle=_why_not_approve(situation) if for_command else obstacle(situation),
         reviewing=_is_under_review(situation),
         rehearsing=rehearsing,
         capped=situation.capped and current is None,
@@ -33,6 +33,12 @@ def circumstances(situation: Situation, logs: Logs, *, for_command: bool = False
         disabled_causes=file.disabled_causes,
         held_kinds=file.held_kinds,
     )
+
+
+def _why_not_approve(situation: Situation) -> str | None:
+    if is_withdrawn(situation):
+        return "withdrawn"
+    return "comment-corrected" if (current := situation.talk.diagnosis) and current.was_corrected else None
 
 
 def _is_under_review(situation: Situation) -> bool:

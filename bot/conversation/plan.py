@@ -95,6 +95,8 @@ def _reply(situation: Situation, result: Triage | None) -> Iterator[Effect]:
     result = result.under(now)
     note = result.consultation.fault if result.consultation else None
     if result.reply is None:
+        if result.decision.reason == "model-declined" and not now.reviewing:
+            yield from _retract(situation, result)
         yield from _silence(situation, result.decision.reason, note)
     elif current and current.says(result.reply):
         yield from _silence(situation, "unchanged", note)
@@ -115,18 +117,27 @@ def _silence(situation: Situation, reason: str, note: str | None = None) -> Iter
 
 
 def _retract(situation: Situation, result: Triage) -> Iterator[Effect]:
-    """A proof that was posted unasked does not stand while the judgement that replaces it waits for a maintainer."""
-    current, answer = situation.talk.diagnosis, result.answer
-    if not (current and current.marker.is_unasked and result.decision.reason != "review"):
-        return
-    same = answer.causes and current.marker.fix == answer.fix and not current.marker.asks
-    if answer.written_by == "model":  # Its doubts undo no proof.
-        rules = replace(result, consultation=None).answer
-        same = same or (rules.proof, rules.fix) == (current.marker.proof, current.marker.fix or "")
-    if current.marker.written_by == "rules" and not (same or current.says(OUTDATED)):
+    """What was posted unasked and no longer fits does not stand for want of a reply that may replace it."""
+    current = situation.talk.diagnosis
+    if current and current.marker.is_unasked and _is_outdated(situation, result, current.marker):
         marker = Marker(kind="diagnosis", text=digest(OUTDATED), proof="retraction")
+        if result.reply is None:  # No draft is to follow, so the thread is up to date.
+            marker = marker.model_copy(update={"read": situation.talk.read, "verdicts": situation.verdicts_digest})
         yield from publish(situation, OUTDATED, marker)
         yield recorded(situation, "edited", OUTDATED, marker)
+
+
+def _is_outdated(situation: Situation, result: Triage, posted: Marker) -> bool:
+    answer = result.answer
+    same = answer.causes and posted.fix == answer.fix and not posted.asks
+    if same or result.decision.reason == "review" or posted.text == digest(OUTDATED):
+        return False
+    if posted.written_by == "model":
+        return not situation.talk.only_grew_since(posted.read)
+    if answer.written_by == "model":  # Its doubts undo no proof.
+        rules = replace(result, consultation=None).answer
+        return (rules.proof, rules.fix) != (posted.proof, posted.fix or "")
+    return True
 
 
 def _follow_draft(situation: Situation) -> Iterator[Effect]:

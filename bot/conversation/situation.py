@@ -94,6 +94,11 @@ class Conversation:
         """Changes when the reporter's words do."""
         return digest(self.thread.title, self.thread.body, *(answer.body for answer in self.answers))
 
+    def only_grew_since(self, read: str) -> bool:
+        """Whether the reporter's words of that digest all still stand."""
+        words = [self.thread.title, self.thread.body, *(answer.body for answer in self.answers)]
+        return any(digest(*words[:count]) == read for count in range(2, len(words) + 1))
+
     @cached_property
     def _places(self) -> dict[int | None, int]:
         return {comment.id: place for place, comment in enumerate(self.thread.comments)}

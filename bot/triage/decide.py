@@ -75,6 +75,11 @@ def why_hold(answer: Answer, circumstances: Circumstances) -> str | None:
         return "disabled-cause"
     if answer.objection and (answer.written_by == "model" or not circumstances.asked):
         return answer.objection
+    # A model may give the same advice under another cause, and a rejection of its advice is filed under the cause.
+    if circumstances.rejected and (
+        answer.written_by == "model" or any(cause.id in circumstances.rejected for cause in answer.causes)
+    ):
+        return "after-rejection"
     if answer.proof in circumstances.held_kinds:
         return "held-kind"
     if circumstances.min_confidence is None:

@@ -27,6 +27,7 @@ HOLDS = {
     "disabled-cause": "The reply names one of the repository's `disabled_causes`.",
     "held-kind": "Replies of this kind are among the repository's `held_kinds`.",
     "failed-check": "Something that the language model wrote failed a check.",
+    "after-rejection": "A maintainer has rejected a draft in this thread, and this reply may say the same.",
     "post-refused": "The reply was approved, but GitHub refused it.",
 }
 SILENCES = {

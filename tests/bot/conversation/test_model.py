@@ -10,7 +10,7 @@ from bot.state.drafts import Drafts
 from bot.state.feedback import FeedbackStore
 from bot.state.scrubbing import strike_retracted
 from bot.state.tables import journal as entries
-from bot.triage.rules import RETRACTED
+from bot.triage.rules import OUTDATED, RETRACTED
 from tests.bot.conversation.reports import CLEAR, DRIVER, TITLE, ago, configure, reply_to, said
 from tests.bot.conversation.test_safety import SECRET, solved_in
 from tests.scripted_model import TOKENS, answer, call
@@ -264,3 +264,36 @@ async def test_a_models_habits_need_no_mending(bot, project, llm, changes):
     llm.otherwise = answer(**changes)
     await bot(issue := report(project))
     assert (said(issue), len(llm.requests)) == ([REPLY], 1)
+
+
+async def test_rejected_advice_is_not_posted_under_another_cause(bot, project, llm, journal):
+    llm.script, llm.otherwise = [answer(confidence="low")], answer(cause=None)
+    await bot(issue := report(project))
+    drafts = Drafts(journal.engine)
+    drafts.reject(*drafts.open())
+    issue.comment("It is a Llama with four shards.", "reporter")
+    assert (await bot(issue), said(issue)) == (["after-rejection"], [])
+
+
+@pytest.mark.parametrize("withdrawn", [True, False])
+async def test_an_approval_that_can_post_nothing_costs_nothing(bot, project, llm, withdrawn):
+    await bot(issue := report(project))
+    (ours,) = issue.bot_comments
+    issue.comment("/diagnose wrong") if withdrawn else ours.edit(f"{ours.body} Or from zero.")
+    issue.comment("It is a Llama with four shards.", "reporter")
+    issue.comment("/diagnose approve")
+    await bot(issue)
+    assert len(llm.requests) == 1
+
+
+@pytest.mark.parametrize("turn", [answer(speak=False), answer(confidence="low", cause=None)])
+async def test_its_answer_outlasts_news_but_not_the_report_that_it_answered(start, bot, project, llm, turn):
+    llm.script, llm.otherwise = [answer()], turn
+    await bot(issue := report(project))
+    issue.comment("It is a Llama with four shards.", "reporter")
+    await bot(issue)
+    assert said(issue) == [REPLY]
+    issue.edit(title="Saving crashes", body="```\nValueError: the tokenizer has no pad token\n```")
+    await bot(issue)
+    await (await start())(issue)
+    assert said(issue) == [OUTDATED]
