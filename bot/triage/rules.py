@@ -8,6 +8,7 @@ from bot.triage.dossier import Dossier
 from bot.triage.finding import Finding
 from knowledge.catalogue.steps import STEPS_SHOWN
 from knowledge.diagnosis.results import Cause, Diagnosis
+from knowledge.reading.crash.lists import among
 
 _CAUSAL = ("requirement", "missing-name", "release")  # the findings that tell why it failed
 RETRACTED = "The report no longer shows a GPU failure, so I have withdrawn my diagnosis."
@@ -44,7 +45,7 @@ def _candidates(dossier: Dossier) -> Iterator[Answer]:
         yield _of_diagnosis(diagnosis, dossier)
     yield from (answer for answer in findings if answer.proof != "form")
     if repeats:
-        yield Answer(proof="repeat", cases=repeats)
+        yield Answer(proof=None if _is_a_framework(dossier) else "repeat", cases=repeats)
     if not (diagnosis.shown or diagnosis.silence):
         yield _of_diagnosis(diagnosis, dossier)
     yield from (answer for answer in findings if answer.proof == "form")
@@ -52,6 +53,11 @@ def _candidates(dossier: Dossier) -> Iterator[Answer]:
         yield Answer(proof="missing-fact")
     if dossier.news:
         yield Answer(cases=dossier.news)
+
+
+def _is_a_framework(dossier: Dossier) -> bool:
+    """Its errors are mostly its users' mistakes, so that two reports of one are often two problems."""
+    return among("frameworks", (dossier.report.project or "").removeprefix("py"))
 
 
 def _of_finding(finding: Finding) -> Answer:

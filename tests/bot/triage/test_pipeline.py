@@ -64,3 +64,11 @@ def test_an_error_that_arrives_in_a_later_answer_finds_its_case(index):
         Thread(title="Crash in data loader workers"), index=index, follow_ups=[answer], options=Options(cutoff=0)
     )
     assert (result.diagnosis.causes[0].id, result.similar[0].case.number) == ("fork-after-init", 176)
+
+
+@pytest.mark.parametrize(("repository", "decided"), [("acme/tunekit", "post"), ("pytorch/pytorch", "hold")])
+def test_a_repeated_error_proves_less_on_a_frameworks_own_tracker(index, repository, decided):
+    error = "'ShardPlanner' object has no attribute 'spill_table'"
+    index.add([earlier(1, state="open", title=f"{error} on export", body="", repository=repository)])
+    result = triage(Thread(title=f"Resuming: {error}", repository=repository), index=index)
+    assert (result.decision.action, result.answer.cases[0].case.number) == (decided, 1)
