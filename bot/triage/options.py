@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Consultant(Protocol):
-    def consult(self, dossier: Dossier, *, commanded: bool) -> Consultation | None:
+    def consult(self, dossier: Dossier, *, commanded: bool, capped: bool = False) -> Consultation | None:
         """Blocks while a language model works. None for a report that is not for it."""
 
 
