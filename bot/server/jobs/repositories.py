@@ -1,7 +1,8 @@
 """Follows installations and repositories: watching, catching up, backfills, renames, privacy and removal."""
 
 import logging
-from asyncio import to_thread
+from asyncio import Lock, to_thread
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
@@ -40,9 +41,14 @@ class Repositories:
         self._watchlist = data.watchlist
         self._settings = settings
         self.projects = ProjectUpdates(data, settings)
+        self._meeting: defaultdict[str, Lock] = defaultdict(Lock)  # by name, so that all wait for a first fetch
 
     async def identify(self, job: ThreadChanged) -> Watched:
         """The job's repository, under its present name. GitHub is asked only if the job's name and ID are news."""
+        async with self._meeting[job.ref.repository.lower()]:
+            return await self._identify(job)
+
+    async def _identify(self, job: ThreadChanged) -> Watched:
         name = job.ref.repository
         known = await to_thread(self._watchlist.get, name)
         familiar = known and known.repository_id and job.repository_id in (None, known.repository_id)
@@ -51,6 +57,9 @@ class Repositories:
         if not familiar and (repository := await self._open(name, job.installation_id)) and served(repository.name):
             await follow(self._github, self._data, repository, name)
             watched = await self._watch(repository, job.installation_id, job.at)
+            if not repository.installation_id:  # an installation's is fetched by a job of its own
+                async with self.storing(watched):
+                    await self.projects.fetch_first(repository)
         else:
             watched = await to_thread(self._watchlist.watch, name, job.installation_id, job.at)
         await self.projects.drop_if_another_s(watched.repository)

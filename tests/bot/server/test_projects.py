@@ -59,3 +59,17 @@ def test_a_project_that_cannot_be_fetched_costs_no_reply(github, server, tmp_pat
     running.wait_idle()
     assert "was not fetched" in Projects(Settings(data=running.data).projects_folder).problem(repo.name)
     assert (len(issue.bot_comments), running.metric("gpu_triage_failed_jobs")) == (1, 0)
+
+
+def test_the_first_thread_of_a_tokens_repository_is_answered_with_its_project(github, server, llm, tmp_path):
+    repo = github.repo(checkout=tmp_path / "source")
+    commit(repo, {"main.py": ""}, tag="v1.0")
+    running = server(github.env() | llm.env, mode="auto")
+    github.webhook_url = f"{running.url}/webhook"
+    running.wait_ready()
+    running.wait_idle()
+    issues = [repo.issue(TITLE, BODY), repo.issue(TITLE, BODY)]
+    for issue in issues:
+        github.deliver(github.event("issues", "opened", issue, app=False))
+    running.wait_idle()
+    assert ["Source is shown at" in str(request) for request in llm.requests] == [True, True]
