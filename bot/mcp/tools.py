@@ -123,7 +123,7 @@ class Tools:
             if names := [project.repository or project.name for project in self.reach.projects()]:
                 raise Mistake(f"Give as `repository` one whose source is here: {', '.join(names[:_NAMES])}.")
             raise Mistake("No project's source is here. `gpu-triage mcp --project DIR` serves that of a git checkout.")
-        if (found := look_up(library, *arguments)) is source.NO_PROJECT:
+        if (found := look_up(library, *arguments)) is source.NO_VERSION:
             newest = ", ".join(release.version for release in library.project.releases[::-1][:_NAMES])
             raise Mistake(f"The project has no such version. Its newest releases: {newest or 'none'}.")
         return results.found(found, results.SOURCE)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from indexer.project import Commit, Project, Snapshot
 
 NO_PROJECT = Found("The project's source is not available.")
-_NO_VERSION = Found("The project has no such version.")
+NO_VERSION = Found("The project has no such version.")
 _HITS = 25
 _LINES = 70
 _COMMITS = 15
@@ -24,7 +24,7 @@ _DOCS = (".md", ".rst", ".mdx")
 
 def grep(library: Library, text: str, path: str | None = None, version: str | None = None) -> Found:
     if (snapshot := _snapshot(library, version)) is None:
-        return _NO_VERSION if library.project else NO_PROJECT
+        return NO_VERSION if library.project else NO_PROJECT
     hits = snapshot.grep(text, path=path, limit=_HITS, ignore_case=text.islower())
     lines = [f"{hit.path}:{hit.line}: {one_line(hit.text, 160)}" for hit in hits]
     sources = (source for hit in hits for source in _file(snapshot, hit.path, hit.line))
@@ -38,7 +38,7 @@ def grep(library: Library, text: str, path: str | None = None, version: str | No
 
 def read(library: Library, path: str, line: int = 1, version: str | None = None) -> Found:
     if (snapshot := _snapshot(library, version)) is None:
-        return _NO_VERSION if library.project else NO_PROJECT
+        return NO_VERSION if library.project else NO_PROJECT
     found = path if path in snapshot.files else snapshot.locate(path)
     if found is None:
         folder = f"{path.removeprefix('.').strip('/')}/".lstrip("/")
