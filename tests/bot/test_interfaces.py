@@ -15,9 +15,11 @@ from tests.fake_github.git import commit
 
 pytestmark = pytest.mark.extended
 
+LACKING = "'LoraAdapter' object has no attribute 'scale_table'"
 REPORTS = [
-    ("Training fails", crash("RuntimeError: the tokenizer cache was written by another process")),
+    ("Merging fails", f"tunekit==1.2.0\n{crash(f'AttributeError: {LACKING}')}"),
     (TITLE, BODY),
+    ("Training fails", crash("RuntimeError: the tokenizer cache was written by another process")),
     ("Out of memory", "```\ntorch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n```"),
     ("The sidebar is misplaced", UNRELATED),
 ]
@@ -29,6 +31,7 @@ def test_the_server_the_action_the_commands_and_the_api_decide_alike(github, ser
     repo = github.repo(checkout=tmp_path / "source")
     files = {"pyproject.toml": '[project]\nname = "tunekit"', "tunekit/__init__.py": "", "tunekit/run.py": ""}
     commit(repo, files | {"docs/faq.md": FAQ}, tag="v1.2.0")
+    commit(repo, {"CHANGELOG.md": f"## 1.3.0\n\n- Fixed `{LACKING}` when merging.\n"}, tag="v1.3.0")
     configure(repo, fixes=None)
     (runner := Runner(github, tmp_path)).refresh()
     running = server(github.env(app=True), site_rate_limit=0)
@@ -57,7 +60,7 @@ def test_the_server_the_action_the_commands_and_the_api_decide_alike(github, ser
     twins = [repo.issue(*report) for report in REPORTS]
     summaries = [runner.event("issues", "opened", issue) for issue in twins]
 
-    decisions = ["post", "post", "hold", "silent"]
+    decisions = ["post", "post", "hold", "hold", "silent"]
     assert [DECISIONS[entry.action] for entry in served] == decisions
     assert [HEADINGS[summary.split()[3]] for summary in summaries] == decisions
     assert [one["decision"] for one in api] == [one["decision"] for one in diagnosed] == decisions
@@ -65,8 +68,10 @@ def test_the_server_the_action_the_commands_and_the_api_decide_alike(github, ser
     assert reasons == [one["reason"] for one in diagnosed]
     assert [reason for kind in ("posts", "holds", "silences") for reason in sorted(evaluated[kind])] == [
         *sorted(reasons[:2]),
-        *reasons[2:],
+        *sorted(reasons[2:4]),
+        reasons[4],
     ]
-    assert "Delete `~/.cache/tunekit`" in posted[0][0] and "docs/faq.md" in posted[0][0]
+    assert posted[0][0].startswith("**tunekit 1.3.0 fixes this, and you have 1.2.0.**")
+    assert "Delete `~/.cache/tunekit`" in served[2].reply and "docs/faq.md" in served[2].reply
     replies = [[one["reply"].strip()] if one["decision"] == "post" else [] for one in diagnosed]
     assert posted == [said(issue) for issue in twins] == replies
