@@ -9,7 +9,7 @@ from knowledge.platforms.builds import FRAMEWORKS
 from knowledge.report import Report
 from knowledge.tables import read_toml
 
-SHOWN = ("gpu_works", "building", "own_code", "loading")
+SHOWN = ("gpu_works", "building", "own_code", "loading", "portable", "bundled")
 
 
 @cache

@@ -18,6 +18,7 @@ _HINT = re.compile(
     r"\b(?:try|consider|please|you (?:can|may|could))\b[^\n]{0,240}|\b(?:raise|lower|increase) --.{0,80}"
 )
 _UPGRADE = re.compile(r"(?:Upgrade|Update) to (\w+ \d+\.[\d.]*\d)")
+_PIP = re.compile(r"(?:^|(?<=; ))pip ", re.MULTILINE)
 _TELLING = 20  # characters of a command, from which a report that holds it has not just named a tool
 
 
@@ -56,8 +57,23 @@ def _suitable(fix: Fix, scene: Scene) -> list[tuple[Remedy, Step]]:
     for remedy in fix.steps:
         needed = not (remedy.fallback and steps) and not scene.text.whole.find(remedy.tried, loose=fix.format == 1)
         if needed and _applies(remedy, fix, scene) and (step := remedy.fitted(scene.facts)):
-            steps.append((remedy, step))
+            steps.append((remedy, _with_its_own_pip(step, scene)))
     return steps
+
+
+def _with_its_own_pip(step: Step, scene: Scene) -> Step:
+    if "portable" not in scene.facts or not uses_pip(step):
+        return step
+    folder = "python_embedded" if scene.text.whole.find(("python_embedded",)) else "python_embeded"
+    return Step(
+        text=f"{step.text} Run this in the folder that holds `{folder}`, since another pip does not reach that Python.",
+        command=_PIP.sub(rf".\\{folder}\\python.exe -m pip ", step.command or ""),
+        language="powershell",
+    )
+
+
+def uses_pip(step: Step) -> bool:
+    return bool(_PIP.search(step.command or ""))
 
 
 def _applies(remedy: Remedy, fix: Fix, scene: Scene) -> bool:

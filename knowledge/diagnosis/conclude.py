@@ -8,7 +8,7 @@ from knowledge.catalogue.scene import Scene
 from knowledge.catalogue.steps import Step
 from knowledge.catalogue.vague import vague
 from knowledge.diagnosis import questions
-from knowledge.diagnosis.advise import best_step_is_news, fitted_remedies, is_stock, logging_steps
+from knowledge.diagnosis.advise import best_step_is_news, fitted_remedies, is_stock, logging_steps, uses_pip
 from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Evidence
 from knowledge.diagnosis.objections import OBJECTIONS, objection, points_at_the_project, ran_its_image
 from knowledge.diagnosis.picks import LIKELY, NAMED, Pick, best_causes
@@ -95,13 +95,16 @@ def _judged(picks: Sequence[Pick], scene: Scene, environment_command: str | None
 def _objection(reply: _Reply, scene: Scene, evidence: Evidence) -> Objection | None:
     shown = [pick.candidate for pick in reply.shown]
     about_the_project = any(one.own or one.confirmed for one in shown)
-    if found := objection(scene, about_the_project=about_the_project):
+    if found := objection(scene, reply.proof, about_the_project=about_the_project):
         return found
     if not about_the_project and reply.proof != "memory" and ran_its_image(scene):  # no image changes what fits
         return "own-example"
     if shown and not about_the_project and points_at_the_project(evidence):
         return "traced"
     for fix in (one.fix for one in shown):
+        first = (step for _, step in fitted_remedies(fix, scene)[:1])
+        if "bundled" in scene.facts and not about_the_project and any(map(uses_pip, first)):
+            return "own-example"
         # Stock advice is worth a post only beside the question that would make it exact.
         is_vague = (
             not about_the_project and is_stock(fix, scene) and not questions.choose(fix.fitted_by[:1], scene, None)

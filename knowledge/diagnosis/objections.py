@@ -9,7 +9,7 @@ from itertools import islice
 
 from knowledge.catalogue.scene import Scene
 from knowledge.diagnosis.match import Evidence
-from knowledge.diagnosis.results import Objection
+from knowledge.diagnosis.results import Objection, Proof
 from knowledge.reading.regressions import first_bad_commit
 from knowledge.reading.sections import Section, divide
 from knowledge.report import Report
@@ -20,8 +20,12 @@ OBJECTIONS: dict[Objection, str] = {
     "regression": "The reporter says that an earlier release worked.",
     "own-example": "The reporter ran the project's own example or image.",
     "traced": "The report itself points at the project's code.",
+    "asks-more": "The reporter asks for something other than the cause and its usual remedy.",
+    "tried": "The reporter has tried remedies, and the usual one may be among them.",
     "no-step": "The reporter has taken the step that would help, or the error itself gives it.",
 }
+# What a message proves is what a search for it finds, so a reporter who has looked has seen it. Figures tell them more.
+_AGAINST: dict[Proof | None, tuple[Objection, ...]] = {"message": ("asks-more", "tried"), "tables": ("asks-more",)}
 _MOST_LINES = 300
 _LONGEST = 2000  # characters of a line that are read
 _POINTS_AT_THE_PROJECT = 2  # the weight from which a clue for a fault of the maintainers' is an objection
@@ -30,7 +34,7 @@ _FORM = re.compile(r"^\W*(?:have|did) (?:i|you)\b", re.IGNORECASE)  # an issue f
 _PRINTED = re.compile(r"^[\s\[]|\d:\d\d|(?:Error|Warning|ERROR|WARNING|INFO)\b")
 
 
-def objection(scene: Scene, *, about_the_project: bool) -> Objection | None:
+def objection(scene: Scene, proof: Proof | None, *, about_the_project: bool) -> Objection | None:
     """A project's own fix or runner may speak of its own release or example, so only "solved" stands against it."""
     sentences = _sentences(scene.report)
 
@@ -47,7 +51,7 @@ def objection(scene: Scene, *, about_the_project: bool) -> Objection | None:
         return None
     if last_said("regression") or "regression" in scene.facts or first_bad_commit(scene.report.text):
         return "regression"
-    return "own-example" if last_said("own-example") else "traced" if last_said("traced") else None
+    return next(filter(last_said, ("own-example", "traced", *_AGAINST.get(proof, ()))), None)
 
 
 @cache

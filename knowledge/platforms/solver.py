@@ -28,8 +28,9 @@ class Merit(NamedTuple):
 
     native: bool  # needs no override
     installed: bool
-    # Runs on more of the GPUs that an unstated one may be; shares the installed runtime; suits an unstated driver.
-    caution: tuple[int, bool, bool]
+    # Needs no newer driver than the installed runtime suggests; runs on more of the GPUs that an unstated one may be;
+    # shares the installed runtime; suits an unstated driver.
+    caution: tuple[bool, int, bool, bool]
     complete: bool
     default: bool
     runtime: tuple[int, ...]
@@ -119,6 +120,7 @@ def _merits(platform: Platform, setup: Setup, choices: Iterable[Choice]) -> dict
             native=not fit.environment,
             installed=build in installed,
             caution=(
+                driver_known or not (0 < major < release(build.runtime)[0] and platform.needs_recent_driver(build)),
                 0 if setup.target else _reach(platform, build, setup.os, setup.processor),
                 release(build.runtime)[0] == major,
                 driver_known or not platform.needs_recent_driver(build),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowledge.reading.page import Mention, Page, Rule, Trust
+from knowledge.reading.prose.claims import is_denied
 
 _NAMED = Rule(
     "ubu|untu|linux|debian|centos|rhel|red hat|redhat|fedora|suse|sles|manjaro|gentoo|nixos|os|mint|rocky|win|wsl|mac",
@@ -56,6 +57,9 @@ def _trust(page: Page, match: re.Match[str]) -> Trust | None:
         or after.startswith(("_", "-gnu", "-like", ".h", "@"))
     ):
         return Trust.HINT if match.lastgroup == "linux" else None
+    # WSL outranks the system that is named beside it. "It does not run in WSL" says that it is in use.
+    if match.lastgroup == "wsl" and is_denied(page.lower, *match.span()) and " run " not in before[-16:]:
+        return None
     if _LABEL.search(before):
         return Trust.STATED
     if match[0] in ("windows", "mac") and (

@@ -121,6 +121,13 @@ SAID = {
         "Could you publish wheels for it?",
         "We might need to change the default install.",
     ],
+    "asks-more": [
+        "Is there any way to pick the wheel that the installer takes?",
+        "How do I switch it to the CPU?",
+        "Can we train without the compiled kernels?",
+        "Why does the launcher choose this build?",
+        "能不能换一个后端？",
+    ],
 }
 
 
@@ -140,6 +147,10 @@ def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
         "It does not work with 0.4.1 either.",
         "I train a logistic regression.",
         "What should I check?",
+        "How can I fix this?",
+        "Is there a way to solve it?",
+        "Why is this happening?",
+        "I have already reinstalled everything.",
         "Then I tried a sample matrix multiplication.",
     ],
 )
@@ -223,13 +234,26 @@ NO_CUDA = "AssertionError: Torch not compiled with CUDA enabled"
 WSL = "### GPU\nRX 9070 XT\n### ROCm Version\nROCm 6.3.0\n### OS\nWSL2\n```\nROCR: unsupported GPU\n```"
 SMI = "| NVIDIA-SMI 470.57.02    Driver Version: 470.57.02    CUDA Version: 11.4     |"
 UNLISTED = "With an RX 6700 XT under WSL2, it hangs."
+FLASH = "RuntimeError: FlashAttention only supports Ampere GPUs or newer."
+TWICE = "Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 3000"
+PROVIDER = "CUDA_PATH is set but CUDA wasn't able to be loaded."
+SHM = "RuntimeError: DataLoader worker (pid 41) is killed by signal: Bus error."
+ARCH = "nvcc fatal   : Unsupported gpu architecture 'compute_86"
 POSTED_AND_HELD = {
+    "has tried remedies": (f"It stops\n{NO_CUDA}", f"It stops\nI tried several wheels.\n{NO_CUDA}"),
+    "pip does not reach it": (f"It stops\n{NO_CUDA}", f"It stops\nI start it with docker compose.\n{NO_CUDA}"),
+    "an unknown program": (f"It stops\nvllm serve my/model\n{FLASH}", f"It stops\n{FLASH}"),
+    "another launcher": (f"It stops\ntorchrun train.py\n{TWICE}", f"It stops\nRay starts the workers.\n{TWICE}"),
+    "an unknown CUDA": (f"It stops\nI have CUDA 12.4.\n{PROVIDER}", f"It stops\n{PROVIDER}"),
+    "an unknown build": (f"PyTorch stops\n{NO_IMAGE}", f"It stops\n{NO_IMAGE}"),
+    "has the flag": (f"It stops\ndocker run x\n{SHM}", f"It stops\nI use `docker run --ipc=host x`.\n{SHM}"),
+    "no architecture at all": (f"It stops\n{ARCH}'", f"It stops\n{ARCH}+PTX'"),
     "another error first": (f"ROCm trouble\n```\n{KFD}\n```", f"ROCm trouble\n```\n{DKMS}\n$ rocminfo\n{KFD}\n```"),
     "never installed": (f"PyTorch on WSL\n{UNLISTED}", f"Unable to install the packages\n{UNLISTED}"),
     "cache emptied": (f"It stops\n```\n{DATABASE}\n```", f"It stops\nI wiped the cache twice.\n```\n{DATABASE}\n```"),
     "another maker": (f"It stops\n{NO_CUDA}", f"It stops\nMy laptop has Intel UHD 620 graphics.\n{NO_CUDA}"),
     "has that release": (f"It stops\n{WSL}", f"It stops\nI installed ROCm 6.4.1 today.\n{WSL}"),
-    "has run the command": (f"It stops\n{NO_IMAGE}", f"It stops\n```\n{SMI}\n{NO_IMAGE}\n```"),
+    "has run the command": (f"PyTorch stops\n{NO_IMAGE}", f"PyTorch stops\n```\n{SMI}\n{NO_IMAGE}\n```"),
     "the error's own flag": (
         f"It stops\nvllm serve my/model on a T4\n{BFLOAT}",
         f"It stops\nvllm serve my/model on a T4\n{BFLOAT} You can pass --dtype=half.",
@@ -251,3 +275,28 @@ def test_the_versions_that_pip_offers_are_not_the_machines():
     for versions in ("2.2.0+rocm5.6, 2.2.1+rocm5.6", "2.4.0+cu118, 2.4.1+cu118"):
         report = read_report("pip fails", f"Python 3.12.1\n{offer.format(versions)}")
         assert (list(report.environment), report.detail("platform")) == (["python"], None)
+
+
+def test_a_packed_application_still_gets_a_step_for_its_host():
+    error = 'could not select device driver "nvidia" with capabilities: [[gpu]]'
+    assert posted(diagnosed(f"It stops\nI start it with docker compose.\nError response from daemon: {error}"))
+
+
+@pytest.mark.parametrize("folder", ["python_embeded", "python_embedded"])
+def test_a_portable_application_gets_its_own_pip(folder):
+    frame = rf'  File "D:\app\{folder}\Lib\site-packages\torch\cuda\__init__.py", line 310, in _lazy_init'
+    step = diagnosed(f"It stops\n```\nTraceback (most recent call last):\n{frame}\n{NO_CUDA}\n```").causes[0].steps[0]
+    assert step.command.startswith(rf".\{folder}\python.exe -m pip install ")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "system"),
+    [
+        ("I am not using WSL.", "windows"),
+        ("This is native, without WSL.", "windows"),
+        ("没有使用WSL。", "windows"),
+        ("It does not run in WSL.", "wsl"),
+    ],
+)
+def test_wsl_that_is_denied_is_not_the_system(sentence, system):
+    assert read_report("It stops", f"OS: Windows 11\n{sentence}").first("os") == system
