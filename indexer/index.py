@@ -77,13 +77,15 @@ class Index:
         advance(left)
         return changes
 
-    def learn(self, thread: Thread, report: Report | None = None) -> None:
+    def learn(self, thread: Thread, report: Report | None = None, *, github_id: int | None = None) -> None:
         """Store one thread and make it searchable. Whatever else is out of date is left to `refresh`.
 
         `report` is its title and body already read, with nothing else, which saves reading them again.
+        `github_id` is whose its repository's name was when it was read; after a renaming it is stored hidden.
         """
         if not thread.is_pull_request:
-            saving.save(self.engine, [(thread_key(thread), thread)], partial(prepare_thread, report=report))
+            read = partial(prepare_thread, report=report)
+            saving.save(self.engine, [(thread_key(thread), thread)], read, github_id=github_id)
             entries.refresh_one(self.engine, load_embedder(self._model), thread_key(thread))
 
     def save(self, threads: Iterable[Thread], *, mapper: Mapper = map) -> Changes:

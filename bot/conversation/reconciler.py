@@ -101,7 +101,8 @@ class Reconciler:
             return [_passed_over(ref, "no-access")]
         if not self._settings.serves(repository.name):  # It has been transferred since the event.
             return [_passed_over(ref, "owner-not-served")]
-        if await asyncio.to_thread(self._index.store.github_id, repository.name) not in (None, repository.id):
+        owner = await asyncio.to_thread(self._index.store.github_id, repository.name)
+        if owner not in (None, repository.id):
             return [_passed_over(ref, "no-access")]  # What is stored under this name is another repository's.
         try:
             thread = await repository.thread(ref)
@@ -113,7 +114,7 @@ class Reconciler:
         situation = await self._observe(repository, thread, observer)
         entries, report = await self._converse(repository, situation)
         if self._memory.lasts:
-            await asyncio.to_thread(self._index.learn, thread, report)
+            await asyncio.to_thread(self._index.learn, thread, report, github_id=owner)
             await count_feedback(situation, entries, repository, observer, self._feedback)
         return entries
 

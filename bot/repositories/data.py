@@ -62,6 +62,18 @@ class RepositoryData:
         for each in {name.lower(), *await self.names_of(repository_id)}:
             await self.set_private(each, True)
 
+    async def show(self, name: str, hiding: datetime | None) -> bool:
+        """`hiding` is that checkpoint from before GitHub said "public". False if a later hiding may know better."""
+
+        def overtaken() -> bool:
+            return hiding != self.watchlist.checkpoint("hiding")
+
+        await to_thread(self.store.set_private, name, False, unless=overtaken)
+        for part in (self.journal, self.watchlist, self.projects):
+            if not await to_thread(overtaken):
+                await to_thread(part.set_private, name, False)
+        return not await to_thread(overtaken)
+
     async def set_private(self, name: str, private: bool) -> None:
         """The project comes last here, since a fetch under way holds it up."""
         for part in (self.store, self.journal, self.watchlist, self.projects):

@@ -26,10 +26,11 @@ def move(connection: Connection, old: str, new: str) -> None:
         taken = select(other.c.name).where(other.c.home == new)
         connection.execute(table.update().where(table.c.home == old, table.c.name.not_in(taken)).values(home=new))
     if repository := connection.execute(select(repositories).where(repositories.c.home == old)).first():
-        hidden = connection.scalar(select(repositories.c.private).where(repositories.c.home == new))
-        upsert(
-            connection, repositories, [{**repository._asdict(), "home": new, "private": hidden or repository.private}]
-        )
+        there = connection.execute(select(repositories).where(repositories.c.home == new)).first() or repository
+        kept = {"private": there.private or repository.private, "github_id": repository.github_id or there.github_id}
+        upsert(connection, repositories, [{**repository._asdict(), "home": new, **kept}])
+        if kept["private"]:  # a hiding may have reached one name and not yet the other
+            connection.execute(cases.update().where(cases.c.home == new).values(private=True))
     connection.execute(cases.update().where(cases.c.original_home == old).values(original_home=new))
     connection.execute(retractions.update().where(retractions.c.home == old).values(home=new))
 

@@ -37,7 +37,7 @@ def _duplicates(which: ColumnElement[bool]) -> Select[str, str]:
 _KEY = bindparam("key_home", type_=Text), bindparam("key_name", type_=Text)
 _STORED = select(*cases.c["id", "digest", "updated_at", "private"]).where(at(cases, _KEY))
 _FORGOTTEN = select(marks.c.forgotten).where(at(marks, _KEY))
-_HOME_PRIVATE = select(repositories.c.private).where(repositories.c.home == _KEY[0])
+_HOME = select(*repositories.c["private", "github_id"]).where(repositories.c.home == _KEY[0])
 _ID_TAKEN = select(cases.c.id).where(cases.c.id == bindparam("id"))
 _THREAD = select(contents.c.thread).where(contents.c.case_id == bindparam("id"))
 _UNTAG = tags.delete().where(tags.c.case_id == bindparam("id"))
@@ -55,9 +55,17 @@ def _bound(key: Key) -> dict[str, object]:
 
 
 def save(
-    engine: Engine, threads: Iterable[tuple[Key, Thread]], read: Callable[[Thread], Prepared], mapper: Mapper = map
+    engine: Engine,
+    threads: Iterable[tuple[Key, Thread]],
+    read: Callable[[Thread], Prepared],
+    mapper: Mapper = map,
+    *,
+    github_id: int | None = None,
 ) -> Counter[Outcome]:
-    """Store a batch in one transaction. With nothing new in it, nothing is written."""
+    """Store a batch in one transaction. With nothing new in it, nothing is written.
+
+    `github_id` is whose the name was when the threads were read. If it is no longer, they are stored hidden.
+    """
     digested = [(key, thread, thread_digest(thread)) for key, thread in threads]
     with engine.connect() as connection:
         news = [item for item in digested if _is_news(connection, *item)]
@@ -65,8 +73,10 @@ def save(
     if ready := list(mapper(read, [thread for _, thread, _ in news])):
         with writing(engine) as (connection, revision):
             for (key, thread, digest), prepared in zip(news, ready, strict=True):
-                still_news = _is_news(connection, key, thread, digest)  # another writer may have come between
-                outcomes[_write(connection, revision, key, digest, prepared) if still_news else "unchanged"] += 1
+                if _is_news(connection, key, thread, digest):  # another writer may have come between
+                    outcomes[_write(connection, revision, key, digest, prepared, github_id)] += 1
+                else:
+                    outcomes["unchanged"] += 1
     return outcomes
 
 
@@ -81,15 +91,18 @@ def _is_news(connection: Connection, key: Key, thread: Thread, digest: str) -> b
     return stored.digest != digest and not outdated
 
 
-def _write(connection: Connection, revision: int, key: Key, digest: str, prepared: Prepared) -> Outcome:
+def _write(
+    connection: Connection, revision: int, key: Key, digest: str, prepared: Prepared, github_id: int | None
+) -> Outcome:
     home, name = key
     stored = connection.execute(_STORED, _bound(key)).first()
     case_id = stored.id if stored else name if prepared.row["kind"] == "fix" else _free_id(connection, key)
-    home_private = connection.scalar(_HOME_PRIVATE, _bound(key))
-    if home_private is None:
+    known = connection.execute(_HOME, _bound(key)).first()
+    if known is None:
         connection.execute(repositories.insert().values(home=home))
+    hidden = (known and known.private) or github_id not in (None, known and known.github_id)
     # A file does not say that its threads are private, so only `set_private` makes a case public again.
-    private = bool(prepared.thread.private or home_private or (stored and stored.private))
+    private = bool(prepared.thread.private or hidden or (stored and stored.private))
     original = duplicate_of(prepared.thread)
     original_home, original_name = ref_key(original) if original else (None, None)
     row = {"id": case_id, "home": home, "name": name, "revision": revision, "digest": digest, "private": private}

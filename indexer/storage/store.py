@@ -1,6 +1,6 @@
 """The stored cases: reading them within a scope, and what maintainers and GitHub's events change about them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -197,10 +197,15 @@ class Store:
             connection.execute(cases.update().where(here).values(repository=new, revision=revision))
             settle(connection, revision, duplicates_of(connection, here))
 
-    def set_private(self, name: str, private: bool) -> None:
-        """Hide or show a repository's cases, and the fixes that duplicates elsewhere took from them."""
+    def set_private(self, name: str, private: bool, *, unless: Callable[[], bool] = bool) -> None:
+        """Hide or show a repository's cases, and the fixes that duplicates elsewhere took from them.
+
+        `unless` is asked once no other writer can come between.
+        """
         here = cases.c.home == name.lower()
         with writing(self._engine) as (connection, revision):
+            if unless():
+                return
             upsert(connection, repositories, [{"home": name.lower(), "private": private}])
             change = cases.update().where(here, cases.c.private != private).values(private=private, revision=revision)
             if connection.execute(change).rowcount:

@@ -74,6 +74,17 @@ def test_learning_one_thread_embeds_no_other(index, embedded):
     assert numbers(index, latest.title) == [latest.number]
 
 
+def test_a_thread_that_was_read_before_a_renaming_is_not_shown_under_the_old_name(index):
+    index.store.identify(REPOSITORY, 7)
+    index.learn(thread(1), github_id=7)
+    index.store.rename_repository(REPOSITORY, "example/renamed")
+    index.learn(thread(2), github_id=7)
+    assert [case.number for case in index.store.cases(Scope())] == [1]
+    index.store.rename_repository(REPOSITORY, "example/renamed")
+    index.store.set_private("example/renamed", False)
+    assert (index.store.count(Scope()), index.store.github_id("example/renamed")) == (2, 7)
+
+
 def test_a_stored_thread_is_searched_for_with_its_stored_vector_unless_it_has_changed(index, embedded):
     index.add(everyday())
     asker = everyday()[0]

@@ -175,6 +175,21 @@ def test_renaming_keeps_ids_marks_and_cursors(index):
     assert case_of(index, 1).id != old_id
 
 
+@pytest.mark.parametrize("hidden", [REPOSITORY, "example/renamed"])
+def test_a_renaming_hides_all_that_was_hidden_under_either_name(index, hidden):
+    index.save([thread(1), thread(2, repository="example/renamed")])
+    index.store.set_private(hidden, True)
+    index.store.rename_repository(REPOSITORY, "example/renamed")
+    assert (index.store.count(Scope()), index.store.count(EVERYTHING)) == (0, 2)
+
+
+def test_a_showing_that_was_overtaken_shows_nothing(index):
+    index.save([thread(1)])
+    index.store.set_private(REPOSITORY, True)
+    index.store.set_private(REPOSITORY, False, unless=lambda: index.store.count(EVERYTHING) == 1)
+    assert index.store.count(Scope()) == 0
+
+
 def test_removing_a_repository_leaves_nothing_of_it(index):
     index.save([solved(1, repository=SECRET), thread(2, repository=SECRET), thread(4)])
     index.store.attach_verdict(ref(2, SECRET), "Refuted")

@@ -194,10 +194,11 @@ class Repositories:
         if not repository or not self._settings.serves(repository.name):
             return
         watched = await self._watch(repository, repository.installation_id, job.at)
-        if not repository.private and hiding != await to_thread(self._watchlist.checkpoint, "hiding"):
-            await self._catch_up_on(job, job_id)  # GitHub's "public" may be older than that delivery
+        if repository.private:
+            await self._data.set_private(repository.name, True)
+        elif not await self._data.show(repository.name, hiding):
+            await self._catch_up_on(job, job_id)
             return
-        await self._data.set_private(repository.name, repository.private)
         if self._settings.backfill and repository.installation_id:
             # One ID for each installing, so it runs again, for what is new, only once it has been pruned.
             backfill_id = f"backfill-{_in_id(repository.name)}-{watched.since.timestamp():.3f}"
