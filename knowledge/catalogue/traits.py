@@ -9,7 +9,7 @@ from knowledge.platforms.builds import FRAMEWORKS
 from knowledge.report import Report
 from knowledge.tables import read_toml
 
-SHOWN = ("gpu_works", "building", "own_code", "loading", "portable", "bundled")
+SHOWN = ("gpu_works", "building", "own_code", "loading", "nvcc_runs", "portable", "bundled")
 
 
 @cache
@@ -28,7 +28,14 @@ def trait_facts(report: Report, text: ReportText) -> dict[str, str]:
     facts = {f"uses.{name}": "yes" for name in used}
     frame = Text([report.crash.frame] if report.crash and report.crash.frame else [])
     calls = Text(f"in {one.function}()" for one in report.frames)
-    places = {"logs": text.logs, "told": text.prose, "frame": frame, "calls": calls}
+    places = {
+        "logs": text.logs,
+        "code": text.code,
+        "dumps": text.dumps,
+        "told": text.prose,
+        "frame": frame,
+        "calls": calls,
+    }
     for name in SHOWN:
         if any(places[place].find(phrases) for place, phrases in traits[name].items()):
             facts[name] = "yes"

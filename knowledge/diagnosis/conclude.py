@@ -10,7 +10,7 @@ from knowledge.catalogue.vague import vague
 from knowledge.diagnosis import questions
 from knowledge.diagnosis.advise import best_step_is_news, fitted_remedies, is_stock, logging_steps, uses_pip
 from knowledge.diagnosis.match import NAMES_ITS_CAUSE, Evidence
-from knowledge.diagnosis.objections import OBJECTIONS, objection, points_at_the_project, ran_its_image
+from knowledge.diagnosis.objections import OBJECTIONS, objection, points_at_the_project, ran_its_image, was_attempted
 from knowledge.diagnosis.picks import LIKELY, NAMED, Pick, best_causes
 from knowledge.diagnosis.proof import PROOFS, deciding_facts
 from knowledge.diagnosis.results import Cause, Diagnosis, Objection, Proof, Question
@@ -102,14 +102,14 @@ def _objection(reply: _Reply, scene: Scene, evidence: Evidence) -> Objection | N
     if shown and not about_the_project and points_at_the_project(evidence):
         return "traced"
     for fix in (one.fix for one in shown):
-        first = (step for _, step in fitted_remedies(fix, scene)[:1])
-        if "bundled" in scene.facts and not about_the_project and any(map(uses_pip, first)):
+        first = [] if about_the_project else [step for _, step in fitted_remedies(fix, scene)[:1]]
+        if "bundled" in scene.facts and any(map(uses_pip, first)):
             return "own-example"
         # Stock advice is worth a post only beside the question that would make it exact.
         is_vague = (
             not about_the_project and is_stock(fix, scene) and not questions.choose(fix.fitted_by[:1], scene, None)
         )
-        if is_vague or not best_step_is_news(fix, scene):
+        if is_vague or not best_step_is_news(fix, scene) or any(was_attempted(step, scene) for step in first):
             return "no-step"
     return None
 

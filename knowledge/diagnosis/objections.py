@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice
 
 from knowledge.catalogue.scene import Scene
+from knowledge.catalogue.steps import Step
 from knowledge.diagnosis.match import Evidence
 from knowledge.diagnosis.results import Objection, Proof
 from knowledge.reading.regressions import first_bad_commit
@@ -21,15 +22,13 @@ OBJECTIONS: dict[Objection, str] = {
     "own-example": "The reporter ran the project's own example or image.",
     "traced": "The report itself points at the project's code.",
     "asks-more": "The reporter asks for something other than the cause and its usual remedy.",
-    "tried": "The reporter has tried remedies, and the usual one may be among them.",
     "no-step": "The reporter has taken the step that would help, or the error itself gives it.",
 }
-# What a message proves is what a search for it finds, so a reporter who has looked has seen it. Figures tell them more.
-_AGAINST: dict[Proof | None, tuple[Objection, ...]] = {"message": ("asks-more", "tried"), "tables": ("asks-more",)}
 _MOST_LINES = 300
 _LONGEST = 2000  # characters of a line that are read
 _POINTS_AT_THE_PROJECT = 2  # the weight from which a clue for a fault of the maintainers' is an objection
 _SENTENCE = re.compile(r"(?<=[.!?]) +(?=[A-Z])|(?<=[。！？])")
+_SUBJECT = re.compile(r'(?:pip install (?:--\S+ )*"?|export |\$env:)(\w+)')
 _FORM = re.compile(r"^\W*(?:have|did) (?:i|you)\b", re.IGNORECASE)  # an issue form's question, which claims nothing
 _PRINTED = re.compile(r"^[\s\[]|\d:\d\d|(?:Error|Warning|ERROR|WARNING|INFO)\b")
 
@@ -51,7 +50,21 @@ def objection(scene: Scene, proof: Proof | None, *, about_the_project: bool) -> 
         return None
     if last_said("regression") or "regression" in scene.facts or first_bad_commit(scene.report.text):
         return "regression"
-    return next(filter(last_said, ("own-example", "traced", *_AGAINST.get(proof, ()))), None)
+    if last_said("own-example"):
+        return "own-example"
+    if last_said("traced"):
+        return "traced"
+    # Figures and questions are news whatever was asked. The usual remedy is not.
+    return "asks-more" if proof in ("message", "tables") and last_said("asks-more") else None
+
+
+def was_attempted(step: Step, scene: Scene) -> bool:
+    """Whether the reporter tells of an attempt on the package that a step installs, or the variable that it sets."""
+    subject = _SUBJECT.search(step.command or "")
+    says, _ = _wordings("attempted")
+    return bool(
+        subject and any(subject[1].lower() in one.lower() and says.search(one) for one in _sentences(scene.report))
+    )
 
 
 @cache

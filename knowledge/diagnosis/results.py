@@ -12,7 +12,7 @@ Outcome = Literal["confirmed", "refuted", "inconclusive"]
 # What makes a diagnosis more than a judgement.
 Proof = Literal["tables", "message", "memory", "own-fix", "probe", "missing-fact"]
 # What the report holds against telling it all the same.
-Objection = Literal["regression", "own-example", "solved", "traced", "asks-more", "tried", "no-step"]
+Objection = Literal["regression", "own-example", "solved", "traced", "asks-more", "no-step"]
 
 
 class Fired(Frozen):

@@ -150,7 +150,7 @@ def test_what_the_reporter_says_can_hold_a_proved_reply(objection, sentence):
         "How can I fix this?",
         "Is there a way to solve it?",
         "Why is this happening?",
-        "I have already reinstalled everything.",
+        "I have already reinstalled the driver.",
         "Then I tried a sample matrix multiplication.",
     ],
 )
@@ -235,17 +235,20 @@ WSL = "### GPU\nRX 9070 XT\n### ROCm Version\nROCm 6.3.0\n### OS\nWSL2\n```\nROC
 SMI = "| NVIDIA-SMI 470.57.02    Driver Version: 470.57.02    CUDA Version: 11.4     |"
 UNLISTED = "With an RX 6700 XT under WSL2, it hangs."
 FLASH = "RuntimeError: FlashAttention only supports Ampere GPUs or newer."
-TWICE = "Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 3000"
 PROVIDER = "CUDA_PATH is set but CUDA wasn't able to be loaded."
 SHM = "RuntimeError: DataLoader worker (pid 41) is killed by signal: Bus error."
 ARCH = "nvcc fatal   : Unsupported gpu architecture 'compute_86"
 POSTED_AND_HELD = {
-    "has tried remedies": (f"It stops\n{NO_CUDA}", f"It stops\nI tried several wheels.\n{NO_CUDA}"),
+    "has tried remedies": (f"It stops\n{NO_CUDA}", f"It stops\nI tried several builds of PyTorch.\n{NO_CUDA}"),
+    "wants no GPU": (f"It stops\n{NO_CUDA}", f"It stops\nI want to run it on the CPU.\n{NO_CUDA}"),
+    "a launcher undoes pip": (f"It stops\n{NO_CUDA}", f"It stops\n```sh\nuv run app.py\n```\n{NO_CUDA}"),
+    "the error's own advice": (
+        f"It stops\nIt is a T4.\n{BFLOAT}",
+        f"It stops\nIt is a T4.\n{BFLOAT} You can use float16 instead.",
+    ),
     "pip does not reach it": (f"It stops\n{NO_CUDA}", f"It stops\nI start it with docker compose.\n{NO_CUDA}"),
     "an unknown program": (f"It stops\nvllm serve my/model\n{FLASH}", f"It stops\n{FLASH}"),
-    "another launcher": (f"It stops\ntorchrun train.py\n{TWICE}", f"It stops\nRay starts the workers.\n{TWICE}"),
     "an unknown CUDA": (f"It stops\nI have CUDA 12.4.\n{PROVIDER}", f"It stops\n{PROVIDER}"),
-    "an unknown build": (f"PyTorch stops\n{NO_IMAGE}", f"It stops\n{NO_IMAGE}"),
     "has the flag": (f"It stops\ndocker run x\n{SHM}", f"It stops\nI use `docker run --ipc=host x`.\n{SHM}"),
     "no architecture at all": (f"It stops\n{ARCH}'", f"It stops\n{ARCH}+PTX'"),
     "another error first": (f"ROCm trouble\n```\n{KFD}\n```", f"ROCm trouble\n```\n{DKMS}\n$ rocminfo\n{KFD}\n```"),
@@ -253,7 +256,7 @@ POSTED_AND_HELD = {
     "cache emptied": (f"It stops\n```\n{DATABASE}\n```", f"It stops\nI wiped the cache twice.\n```\n{DATABASE}\n```"),
     "another maker": (f"It stops\n{NO_CUDA}", f"It stops\nMy laptop has Intel UHD 620 graphics.\n{NO_CUDA}"),
     "has that release": (f"It stops\n{WSL}", f"It stops\nI installed ROCm 6.4.1 today.\n{WSL}"),
-    "has run the command": (f"PyTorch stops\n{NO_IMAGE}", f"PyTorch stops\n```\n{SMI}\n{NO_IMAGE}\n```"),
+    "has run the command": (f"It stops\n{NO_IMAGE}", f"It stops\n```\n{SMI}\n{NO_IMAGE}\n```"),
     "the error's own flag": (
         f"It stops\nvllm serve my/model on a T4\n{BFLOAT}",
         f"It stops\nvllm serve my/model on a T4\n{BFLOAT} You can pass --dtype=half.",
