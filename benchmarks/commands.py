@@ -31,7 +31,7 @@ from tests.fake_github.fake import FakeGitHub
 from tests.server import Server, signed_headers
 
 REPLAYED = 300  # threads
-RUNS = 5  # of a route, and of a quick command that has a target; the median counts
+RUNS = 5  # of a route, and of a command that has a target, apart from `index`; the median counts
 SECRET = "a token that opens nothing"
 WORDS = "CUDA error: out of memory"
 FIX = """title = "The model file cannot be loaded"
@@ -146,12 +146,12 @@ def time_commands(table: Table, file: Path, threads: list[Thread], folder: Path)
     command("--help", "", "none", runs=RUNS, target="4")
     command("diagnose", "a short report, no index", "none", ISSUE, runs=RUNS, target="2")
     command("diagnose", f"a report of {size(longest)}, no index", "none", long)
-    command("diagnose --json", f"{every}, no index", "none", file, target="4")
+    command("diagnose --json", f"{every}, no index", "none", file, runs=RUNS, target="4")
     command("prepare", "", "none")
     command("index", "the example threads", "few", THREADS)
     command("evaluate", "the example threads", "few")
     indexing = command("index", some, "some", folder / "some.jsonl")
-    replay = command("evaluate", some, "some")
+    replay = command("evaluate", some, "some", runs=RUNS)
     ratios = (f"{one / other:.2f}" for one, other in zip(replay, indexing, strict=True))
     table.row("`evaluate` over `index`", f"{some}, as a ratio", *ratios, "", "0.5")
     command("index", every, "all", file)
@@ -161,7 +161,7 @@ def time_commands(table: Table, file: Path, threads: list[Thread], folder: Path)
     command("search", f"five words, {every}", "all", WORDS)
     command("export", every, "all")
     command("fixes test", "one fix", "none", fixes)
-    command("fixes test --history", f"one fix, {every}", "all", fixes, target="8")
+    command("fixes test --history", f"one fix, {every}", "all", fixes, runs=RUNS, target="8")
     command("fixes new", "one thread", "none", folder / "solved.jsonl")
     command("recommend", "one GPU", "none", "--gpu", "GTX 1080 Ti", "--driver", "470")
     command("probe --script", "", "none")
