@@ -74,7 +74,7 @@ def _platform_name(report: Report, stated: Mapping[str, str]) -> str | None:
 
 
 def _companions(report: Report, package: str | None) -> tuple[str, ...]:
-    return tuple(name for name in COMPANIONS.get(package or "", ()) if name in report.text)
+    return tuple(name for name in COMPANIONS.get(package or "", ()) if name in report.text.lower())
 
 
 def _described(platform: Platform, setup: Setup, findings: tuple[Finding, ...]) -> Iterator[tuple[str, str | None]]:
