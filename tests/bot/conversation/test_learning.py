@@ -44,7 +44,7 @@ async def test_a_transferred_thread_moves_in_the_index_and_gets_no_second_commen
 
 async def test_the_reply_does_not_wait_for_learning(bot, project, index, monkeypatch):
     issue, seen = project.issue(TITLE, VAGUE), []
-    monkeypatch.setattr(index, "learn", lambda *_: seen.append(len(issue.bot_comments)))
+    monkeypatch.setattr(index, "learn", lambda *_, **__: seen.append(len(issue.bot_comments)))
     await bot(issue)
     assert seen == [1]
 
