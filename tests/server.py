@@ -71,7 +71,9 @@ class Server:
     def start(self):
         """Returns once it listens. A restart keeps the port, as GitHub's redeliveries need."""
         words, env = ["--data", str(self.data), "serve", "--port", str(self.port)], {**os.environ, **self.env}
-        with self._log.open("ab") as log:
+        with self._log.open("ab", buffering=0) as log:
+            if self.lines and not self.lines[-1].endswith("\n"):  # a kill can cut a write short
+                log.write(b" [cut]\n")
             seen = len(self.logged("listening"))
             if self._forked:
                 self.process = Forked(words, env, stderr=self._log)
@@ -119,7 +121,7 @@ class Server:
         self.wait_for(lambda: self.metric("gpu_triage_queue_depth") == 0, "the queue to empty")
 
     def logged(self, message=None):
-        records = (json.loads(line) for line in self.lines if line.startswith("{") and line.endswith("\n"))
+        records = (json.loads(line) for line in self.lines if line.startswith("{") and line.endswith("}\n"))
         return [record for record in records if message in (None, record["message"])]
 
     def metric(self, name, **labels):
