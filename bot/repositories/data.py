@@ -2,13 +2,15 @@
 
 import logging
 from asyncio import Lock, to_thread
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 
 from bot.probe.store import ProbeStore
 from bot.settings.project import ProjectSettings
 from bot.state.journal import Journal
 from bot.state.scrubbing import redact_afresh
-from bot.state.watchlist import Watchlist
+from bot.state.watchlist import Watched, Watchlist
 from bot.triage.projects import open_projects
 from indexer.index import Index
 from indexer.project import Projects
@@ -78,3 +80,37 @@ class RepositoryData:
         """The project comes last here, since a fetch under way holds it up."""
         for part in (self.store, self.journal, self.watchlist, self.projects):
             await to_thread(part.set_private, name, private)
+
+    async def has_changed(self, before: Watched) -> bool:
+        """Whether the name has since been given up, passed on, hidden or shown."""
+        now = await to_thread(self.watchlist.get, before.repository)
+        return not now or (now.repository_id, now.private) != (before.repository_id, before.private)
+
+    @asynccontextmanager
+    async def storing(self, before: Watched) -> AsyncIterator[None]:
+        """Around work that stores what it read earlier. A hiding, renaming or removal that overtook it is repeated."""
+        try:
+            yield
+        finally:
+            if await self.has_changed(before):
+                async with self.following:
+                    await self._repeat_change(before)
+
+    async def _repeat_change(self, before: Watched) -> None:
+        name = before.repository
+        after = await to_thread(self.watchlist.get, name)
+        owner = after.repository_id if after else await to_thread(self.store.github_id, name)
+        if before.repository_id and owner not in (None, before.repository_id):
+            # The name has passed to another repository, whose private cases must now each prove to be its own.
+            await to_thread(self.store.identify, name, None)
+            if after is None:
+                return
+        if after is None and (names := await to_thread(self.watchlist.names_of, before.repository_id)):
+            after = await to_thread(self.watchlist.get, names[0])
+        renamed = after and after.repository.lower() != name.lower()
+        if after is None:
+            await self.remove(name)
+        elif after.private and (renamed or not before.private):
+            await self.set_private(name, True)
+        if after and renamed:
+            await self.rename(name, after.repository)

@@ -55,7 +55,7 @@ async def serve(settings: Settings, host: str, port: int) -> None:
             probes = Probes(github, index, settings, jobs)
             reconciler = Reconciler(github, index, journal, settings, probes, on_consulted=metrics.count_consultation)
             repositories = Repositories(github, reconciler, jobs, data, settings)
-            handlers = Handlers(reconciler, repositories, probes, jobs, metrics, settings)
+            handlers = Handlers(reconciler, repositories, data, probes, jobs, metrics, settings)
             worker = Worker(handlers.run, jobs, metrics, settings)
             await dbos.launch()
 

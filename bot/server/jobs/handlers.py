@@ -7,6 +7,7 @@ from http import HTTPStatus
 from bot.conversation import Reconciler
 from bot.github import GitHubError
 from bot.probe import Probes
+from bot.repositories.data import RepositoryData
 from bot.server.jobs.kinds import (
     Backfill,
     CatchUp,
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 class Handlers:
     reconciler: Reconciler
     repositories: Repositories
+    data: RepositoryData
     probes: Probes
     jobs: Jobs
     metrics: Metrics
@@ -64,7 +66,7 @@ class Handlers:
                 copy=f"in-{watched.repository_id}",
             )
             return
-        async with self.repositories.storing(watched):
+        async with self.data.storing(watched):
             entries = await self._reconcile(job)
         for entry in entries:
             self.metrics.count(entry)

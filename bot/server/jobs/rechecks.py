@@ -48,10 +48,10 @@ class Rechecks:
         opened = []
         for name in await to_thread(self._data.store.homes):
             with _logging_faults(name):
-                watched = await to_thread(self._data.watchlist.get, name) if self._github.configured else None
+                watched = await self._watched(name)
                 due = await to_thread(is_due, self._data.store, name, since)
                 if (due or not watched) and (repository := await self._open(name, watched)):
-                    opened.append((repository, watched, due))
+                    opened.append((repository, await self._watched(repository.name), due))
         for repository, watched, due in opened:
             with _logging_faults(repository.name):
                 if due:
@@ -66,18 +66,23 @@ class Rechecks:
             await updates.drop_if_another_s(name)
         for name in await to_thread(self._data.store.homes):
             with _logging_faults(name):
-                watched = await to_thread(self._data.watchlist.get, name) if self._github.configured else None
+                watched = await self._watched(name)
                 if (self._replica if watched else name in fetched) and (repository := await self._open(name, watched)):
                     await to_thread(self._data.projects.set_private, repository.name, repository.private)
                     if updates.is_behind(repository):
+                        watched = await self._watched(repository.name)
                         await self._repositories.read(Backfill(repository=repository.name, threads=False), watched)
+
+    async def _watched(self, name: str) -> Watched | None:
+        """Ask again after opening a repository, which can show that the name is now another's."""
+        return await to_thread(self._data.watchlist.get, name) if self._github.configured else None
 
     async def _open(self, name: str, watched: Watched | None) -> Repository | None:
         return await (self._open_watched(watched) if watched else self._open_other(name))
 
     async def _recheck_threads(self, repository: Repository, watched: Watched | None) -> None:
         most = _ANONYMOUS_REQUESTS if repository.api.anonymous else _REQUESTS
-        async with self._repositories.storing(watched) if watched else nullcontext():
+        async with self._data.storing(watched) if watched else nullcontext():
             dropped = await recheck_threads(repository.limited(most), self._data)
         if dropped:
             log.info("dropped threads that have left", extra={"repository": repository.name, "threads": dropped})

@@ -3,8 +3,7 @@
 import logging
 from asyncio import Lock, to_thread
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from uuid import uuid4
@@ -58,7 +57,7 @@ class Repositories:
             await follow(self._github, self._data, repository, name)
             watched = await self._watch(repository, job.installation_id, job.at)
             if not repository.installation_id:  # an installation's is fetched by a job of its own
-                async with self.storing(watched):
+                async with self._data.storing(watched):
                     await self.projects.fetch_first(repository)
         else:
             watched = await to_thread(self._watchlist.watch, name, job.installation_id, job.at)
@@ -69,27 +68,6 @@ class Repositories:
         """Of whatever has just been deleted. The drafts that held one are written again."""
         for ref in await to_thread(strike_retracted, self._data.index.engine):
             await self._jobs.enqueue(ThreadChanged(ref=ref), f"struck-{uuid4().hex}")
-
-    @asynccontextmanager
-    async def storing(self, before: Watched) -> AsyncIterator[None]:
-        """Around work that stores what it read earlier. A hiding, renaming or removal that overtook it is repeated."""
-        try:
-            yield
-        finally:
-            name = before.repository
-            after = await to_thread(self._watchlist.get, name)
-            if after and before.repository_id and after.repository_id not in (None, before.repository_id):
-                # The name has passed to another repository, whose private cases must now each prove to be its own.
-                await to_thread(self._data.store.identify, name, None)
-            if after is None and (names := await to_thread(self._watchlist.names_of, before.repository_id)):
-                after = await to_thread(self._watchlist.get, names[0])
-            renamed = after and after.repository.lower() != name.lower()
-            if after is None:
-                await self._data.remove(name)
-            elif after.private and (renamed or not before.private):
-                await self._data.set_private(name, True)
-            if after and renamed:
-                await self._data.rename(name, after.repository)
 
     async def hide_at_once(self, job: Job) -> None:
         """For the webhook: what a delivery makes private or deletes must not stay public while its job waits."""
@@ -147,11 +125,10 @@ class Repositories:
         name = job.repository
 
         async def outdated() -> bool:
-            now = await to_thread(self._watchlist.get, name)
-            return bool(before) and _standing(now) != _standing(before)
+            return before is not None and await self._data.has_changed(before)
 
         self.projects.beginning(name)
-        async with self.storing(before) if before else nullcontext():
+        async with self._data.storing(before) if before else nullcontext():
             try:
                 await run_backfill(self._settings, name, threads=job.threads, outdated=outdated)
                 log.info("backfill finished" if job.threads else "project read", extra={"repository": name})
@@ -178,9 +155,10 @@ class Repositories:
         return repository
 
     async def _watch(self, repository: Repository, installation_id: int | None, since: datetime) -> Watched:
-        watched = await to_thread(self._watchlist.watch, repository.name, installation_id, since)
-        if watched.repository_id != repository.id:
-            await to_thread(self._watchlist.identify, repository.name, repository.id)
+        async with self._data.following:
+            watched = await to_thread(self._watchlist.watch, repository.name, installation_id, since)
+            if watched.repository_id != repository.id:
+                await to_thread(self._watchlist.identify, repository.name, repository.id)
         return watched.model_copy(update={"repository_id": repository.id})
 
     async def _open(self, name: str, installation_id: int | None) -> Repository | None:
@@ -224,10 +202,6 @@ class Repositories:
     async def _reread_later(self, name: str, installation_id: int | None, job_id: str) -> None:
         job = RepositoryChanged(repository=name, installation_id=installation_id)
         await self._jobs.enqueue(job, f"{job_id}-{_in_id(name)}")
-
-
-def _standing(watched: Watched | None) -> tuple[int | None, bool | None] | None:
-    return (watched.repository_id, watched.private) if watched else None
 
 
 def _in_id(name: str) -> str:

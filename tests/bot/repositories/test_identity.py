@@ -57,6 +57,26 @@ async def test_a_private_repository_s_data_stays_its_own(github, data, read, rel
     ]
 
 
+@pytest.mark.parametrize("fate", ["deleted", "renamed"])
+async def test_work_that_outlasts_a_name_leaves_its_next_owner_s_data_alone(github, data, read, fate):
+    old = github.repo(private=True)
+    old.issue("Secret")
+    await read()
+    as_written_by("today", data, old)
+
+    async with data.storing(data.watchlist.get(NAME)):
+        old.delete() if fate == "deleted" else old.rename("example/attic")
+        github.create(NAME).issue("Public")
+        await read()
+        data.index.learn(Thread(title="Stored late", repository=NAME, number=2, node_id="N_0"), github_id=old.id)
+    kept = [("example/attic", "Secret", True)] if fate == "renamed" else []
+    assert stored(data) == [*kept, (NAME, "Public", False), (NAME, "Stored late", True)]
+
+    await read()
+    assert stored(data) == [*kept, (NAME, "Public", False)]
+    assert data.store.github_id("example/attic") == (old.id if kept else None)
+
+
 async def test_an_anonymous_reader_inherits_nothing_either(github, data, read):
     old = github.repo(private=True)
     old.issue("Secret")
