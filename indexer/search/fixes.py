@@ -4,6 +4,7 @@ import json
 import re
 from functools import cache
 from importlib.resources import files
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,12 +80,17 @@ class FixSearch:
         return FixSearch(embedder)
 
     def search(self, report: Report) -> list[FixMatch]:
-        found = self.choose(self.evidence(report), _weights())
+        evidence = self.evidence(report)
+        found = self.choose(evidence, _weights())
         plain = _without_card(report)
         if plain != report.text and is_short(plain.strip()) and all(match.score < FAIR_SCORE for match in found):
             again = self.choose(self.evidence(report, plain), _weights())
             if any(match.score >= GOOD_SCORE for match in again):
                 return again
+            # Any other is close by the card's name alone, as "RTX 3090" is to "RTX 5090".
+            apt = {match.fix.cause for match in again if match.score >= FAIR_SCORE}
+            apt |= {fix.cause for fix in compress(self.catalogue.fixes, evidence.prone)}
+            return [match for match in found if match.diagnosed or match.fix.cause in apt]
         return found
 
     def choose(self, evidence: Evidence, weights: dict[str, float]) -> list[FixMatch]:

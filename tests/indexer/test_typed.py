@@ -40,6 +40,11 @@ def test_the_tables_rule_a_fix_out(words, ruled_out):
     assert found and ruled_out not in found
 
 
+@pytest.mark.parametrize("words", ["rtx 3090 training is slow", "rtx 4090 price", "is an rtx 3060 enough"])
+def test_a_card_s_name_alone_resembles_no_fix_for_another_card(words):
+    assert "arch-not-built" not in fixes(words)
+
+
 def test_a_missing_module_is_no_fault_of_the_card():
     assert fixes("No module named 'yaml' on my RTX 3090") == []
 
