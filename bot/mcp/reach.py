@@ -9,7 +9,7 @@ from bot.triage.decide import Circumstances
 from bot.triage.gather import open_library
 from bot.triage.library import Library
 from bot.triage.options import Options
-from bot.triage.projects import open_projects
+from bot.triage.projects import open_projects, public_project
 from indexer.cases import Scope
 from indexer.index import Index
 from indexer.project import Project
@@ -45,14 +45,8 @@ class Reach:
         if store is None:
             return []
         index = self.index()
-
-        def is_public(project: Project) -> bool:
-            name = project.repository
-            return not project.private and (index is None or index.store.may_show(name, store.repository_id(name)))
-
-        return [
-            project for project in map(store.get, store.names()) if project and (self.private or is_public(project))
-        ]
+        found = (store.get(name) if self.private else public_project(store, name, index) for name in store.names())
+        return [project for project in found if project]
 
     def project(self, repository: str) -> Project | None:
         """With no name, the only one. A private project is missing in the same way as one that never was."""

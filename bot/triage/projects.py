@@ -31,6 +31,14 @@ def _opened(folder: Path, max_bytes: int, timeout: float) -> Projects:
     return Projects(folder, max_bytes=max_bytes, timeout=timeout)
 
 
+def public_project(projects: Projects, name: str, index: Index | None) -> Project | None:
+    """A replica's copy may not know yet that its repository went private. The database does."""
+    stored = projects.get(name)
+    if stored is None or stored.private:
+        return None
+    return stored if index is None or index.store.may_show(name, projects.repository_id(name)) else None
+
+
 async def sync_project(
     projects: Projects, repository: Repository, index: Index | None = None, *, progress: Progress | None = None
 ) -> Project | None:

@@ -13,9 +13,9 @@ from bot.triage import meanings
 from bot.triage.decide import Circumstances
 from bot.triage.meanings import Meaning
 from bot.triage.pipeline import Options, Triage, triage
-from bot.triage.projects import open_projects
+from bot.triage.projects import open_projects, public_project
 from indexer.cases import Case, Match, Query, Scope
-from indexer.project import Project, Projects
+from indexer.project import Project
 from indexer.search.fixes import FixMatch, is_short
 from indexer.threads import Thread
 from knowledge.catalogue.fixes import Catalogue, Fix, Sign
@@ -137,17 +137,10 @@ def project(site: Site, repository: str = "") -> Project | None:
     """The public project of this name. With no name, the only public one that is stored."""
     projects = open_projects(site.settings)
     names = ([repository] if repository else projects.names()) if projects else []
-    found = [one for name in names if projects and (one := _if_public(site, projects, name))]
+    found = [one for name in names if projects and (one := public_project(projects, name, site.index))]
     if repository and not found:
         raise Refusal(404, "No public project with this name is stored.")
     return found[0] if len(found) == 1 else None
-
-
-def _if_public(site: Site, projects: Projects, name: str) -> Project | None:
-    """A replica's copy may not know yet that its repository went private. The database does."""
-    stored = projects.get(name)
-    shown = stored and not stored.private and site.index.store.may_show(name, projects.repository_id(name))
-    return stored if shown else None
 
 
 def case(site: Site, case_id: str) -> Case:
