@@ -7,12 +7,9 @@ from typing import NamedTuple
 
 from bot.action.cache import note_refresh
 from bot.conversation import Reconciler
-from bot.conversation.commands.carry_out import chosen_fix
-from bot.conversation.situation import Conversation
+from bot.conversation.commands.replay import Replay
 from bot.github import GitHub, GitHubError, Repository
 from bot.github.backfill import backfill
-from bot.github.errors import BudgetSpent
-from bot.github.posts import ref_of
 from bot.repositories.data import RepositoryData
 from bot.repositories.identity import open_to_index
 from bot.repositories.recheck import recheck_threads
@@ -21,7 +18,6 @@ from bot.state.scrubbing import strike_retracted
 from bot.triage.projects import sync_project
 from indexer.features.embedding import ModelUnavailable
 from indexer.index import Changes, Index
-from indexer.storage.store import Store
 
 # This share of the requests is for the settings and for who gave commands, as much for rechecking the
 # repository's threads, and as much again for those of all that it draws on.
@@ -48,12 +44,8 @@ async def refresh(github: GitHub, index: Index, settings: Settings, name: str, m
     share = (max_requests - reserve - 2) // (2 * len(others) or 1)
     own_share = share * (len(others) or 1) - reserve * (1 + bool(others)) - _FOR_NOTES
     done = Refreshed({}, [*config.problems, *config.warnings])
-    try:
-        await _read(repository.limited(own_share), index, done)
-        dropped = await recheck_threads(repository.limited(reserve), data)
-    finally:
-        with suppress(BudgetSpent):
-            await _replay_commands(repository, index.store, await github.login())
+    await _read(repository.limited(own_share), index, done, Replay(github, repository, data.store, data.journal))
+    dropped = await recheck_threads(repository.limited(reserve), data)
     for other in others:
         try:
             drawn_on = await open_to_index(github, data, other)
@@ -70,40 +62,9 @@ async def refresh(github: GitHub, index: Index, settings: Settings, name: str, m
     return done._replace(dropped=dropped, note=data.fetching.problem(repository.name) if data.fetching else None)
 
 
-async def _read(repository: Repository, index: Index, done: Refreshed) -> None:
+async def _read(repository: Repository, index: Index, done: Refreshed, replay: Replay | None = None) -> None:
     try:
-        done.changes[repository.name] = await backfill(repository, index)
+        done.changes[repository.name] = await backfill(repository, index, before_saving=replay)
     except ModelUnavailable as error:  # the threads are stored, and the next refresh embeds them
         if str(error) not in done.problems:
             done.problems.append(str(error))
-
-
-async def _replay_commands(repository: Repository, store: Store, login: str) -> None:
-    """`solved` and `forget` ran on a copy of the index that was thrown away. They are still in their threads."""
-    may_write: dict[str, bool] = {}
-    for talk in await asyncio.to_thread(_with_commands, store, repository.name, login):
-        ref = ref_of(talk.thread)
-        given = [(remark, command) for remark in talk.remarks for command in remark.said.commands]
-        for remark, command in reversed(given):
-            author = remark.comment.author
-            if command.verb not in ("solved", "forget") or remark.was_edited or author is None:
-                continue
-            if author not in may_write:
-                may_write[author] = await repository.can_write(author)
-            if not may_write[author]:
-                continue
-            if command.verb == "forget":
-                # Removed, not marked: if the thread changes it is read again, and a later `solved` is seen.
-                await asyncio.to_thread(store.remove, ref)
-                break
-            if (fix := chosen_fix(talk, remark, command.argument)) and fix.html_url:
-                await asyncio.to_thread(store.mark_solved, ref, fix.html_url)
-                break
-
-
-def _with_commands(store: Store, repository: str, login: str) -> list[Conversation]:
-    return [
-        Conversation.of(thread, login)
-        for thread in store.threads(repository)
-        if any("/diagnose" in comment.body.lower() for comment in thread.comments)
-    ]

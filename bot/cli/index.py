@@ -84,6 +84,7 @@ def command(
 
 
 async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) -> Changes:
+    from bot.conversation.commands.replay import Replay
     from bot.github import GitHub
     from bot.github.backfill import backfill
     from bot.github.errors import as_user_error
@@ -99,7 +100,10 @@ async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) 
             repository = await open_to_index(github, data, name)
             count, embedded = partial(bar.advance, reading), _once_started(bar, "Embedding")
             rerun = next(index.store.threads(repository.name), None) is not None
-            changes = await backfill(repository, index, progress=count, embedding_progress=embedded)
+            replay = Replay(github, repository, data.store, data.journal)
+            changes = await backfill(
+                repository, index, before_saving=replay, progress=count, embedding_progress=embedded
+            )
             if rerun and not repository.api.anonymous:  # who would need two requests for each thread
                 await recheck_threads(repository, data)
             strike_retracted(index.engine)

@@ -58,12 +58,14 @@ class Observer:
             self._known[login] = await self._repository.can_write(login)
         return {login for login in logins if self._known.get(login)}
 
-    async def _with_maintainers(self, situation: Situation, posts: Iterable[Post]) -> Situation:
+    async def maintainers_among(self, posts: Iterable[Post]) -> set[str]:
         """`author_association` is no permission, in either direction. It only orders the look-ups."""
         latest_first = list(posts)[::-1]
         ranked = sorted(latest_first, key=_unlikeliness)
-        found = await self.maintainers(post.author for post in ranked if post.author)
-        return replace(situation, maintainers=situation.maintainers | found)
+        return await self.maintainers(post.author for post in ranked if post.author)
+
+    async def _with_maintainers(self, situation: Situation, posts: Iterable[Post]) -> Situation:
+        return replace(situation, maintainers=situation.maintainers | await self.maintainers_among(posts))
 
 
 def _unlikeliness(post: Post) -> int:

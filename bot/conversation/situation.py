@@ -192,9 +192,7 @@ class Situation:
 
     @property
     def about(self) -> dict[str, object]:
-        """The fields by which an entry, a draft or feedback names this thread."""
-        named = self.thread.model_dump(include={"repository", "number", "kind", "private", "title"})
-        return {"at": self.now, "url": self.thread.html_url or "", **named}
+        return about(self.thread, self.now)
 
     @property
     def ref(self) -> ThreadRef:
@@ -202,6 +200,12 @@ class Situation:
 
     def entry(self, **fields: object) -> Entry:
         return Entry.model_validate(self.about | fields)
+
+
+def about(thread: Thread, now: datetime) -> dict[str, object]:
+    """The fields by which an entry, a draft or feedback names a thread."""
+    named = thread.model_dump(include={"repository", "number", "kind", "private", "title"})
+    return {"at": now, "url": thread.html_url or "", **named}
 
 
 def points_at(link: str, comment: Comment) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -30,12 +30,13 @@ async def backfill(
     repository: Repository,
     index: Index,
     *,
+    before_saving: Callable[[list[Thread]], Awaitable[object]] | None = None,
     progress: Callable[[int], None] | None = None,
     embedding_progress: Callable[[int], None] | None = None,
 ) -> Changes:
     """Index what changed since the last run. The caller has settled whose data is under the name.
 
-    The two callbacks get counts of threads as they are stored, and then as they are embedded.
+    The two progress callbacks get counts of threads as they are stored, and then as they are embedded.
     If the repository's requests are limited it finishes with what it has, and the next run goes on from there.
     """
     name, store = repository.name, index.store
@@ -45,6 +46,8 @@ async def backfill(
             marks = [await asyncio.to_thread(store.cursor, name, cursor) for cursor in cursors]
             since = max(map(datetime.fromisoformat, filter(None, marks)), default=None)
             async for threads, reached in _batches(history(since)):
+                if before_saving:
+                    await before_saving(threads)
                 changes += await asyncio.to_thread(index.save, threads)
                 await asyncio.to_thread(store.set_cursor, name, cursors[0], reached.isoformat())
                 if progress:

@@ -45,3 +45,27 @@ def test_a_private_repository_s_name_is_reused_while_the_server_is_down(github, 
     assert found(running, "secret quantiser crashes") == [new.url]
     assert [name for name, _ in titles(running)] == ["example/attic", "example/attic", "example/project"]
     assert running.metric("gpu_triage_failed_jobs") == 0
+
+
+def test_a_thread_that_was_forgotten_after_the_backup_leaves_the_restored_site(github, cli, server, tmp_path):
+    repo = github.repo()
+    kept, forgotten = (solved_issue(repo, f"The quantiser crashes on {shape} shapes") for shape in ("odd", "long"))
+    running = server(github.env(), site_rate_limit=0)
+    for issue in kept, forgotten:
+        github.deliver(github.event("issues", "closed", issue, app=False), f"{running.url}/webhook")
+    running.wait_ready()
+    running.wait_idle()
+    assert sorted(found(running, "quantiser shapes")) == [kept.url, forgotten.url]
+    cli("backup", tmp_path / "backup")
+    command = forgotten.comment("/diagnose forget")
+    github.deliver(github.event("issue_comment", "created", command, app=False), f"{running.url}/webhook")
+    running.wait_idle()
+    assert found(running, "quantiser shapes") == [kept.url]
+    running.kill()
+
+    (tmp_path / "data").rename(tmp_path / "lost")
+    cli("restore", tmp_path / "backup")
+    running.start()
+    running.wait_ready()
+    running.wait_for(lambda: found(running, "quantiser shapes") == [kept.url], "the catch-up")
+    assert titles(running) == [(repo.name, kept.title)]
