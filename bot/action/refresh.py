@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from bot.action.cache import note_refresh
 from bot.conversation import Reconciler
-from bot.conversation.commands.replay import Replay
+from bot.conversation.commands.replay import replayer
 from bot.github import GitHub, GitHubError, Repository
-from bot.github.backfill import backfill
+from bot.github.backfill import BeforeSaving, backfill
 from bot.repositories.data import RepositoryData
 from bot.repositories.identity import open_to_index
 from bot.repositories.recheck import recheck_threads
@@ -44,7 +44,7 @@ async def refresh(github: GitHub, index: Index, settings: Settings, name: str, m
     share = (max_requests - reserve - 2) // (2 * len(others) or 1)
     own_share = share * (len(others) or 1) - reserve * (1 + bool(others)) - _FOR_NOTES
     done = Refreshed({}, [*config.problems, *config.warnings])
-    await _read(repository.limited(own_share), index, done, Replay(github, repository, data.store, data.journal))
+    await _read(repository.limited(own_share), index, done, replayer(github, repository, data.store, data.journal))
     dropped = await recheck_threads(repository.limited(reserve), data)
     for other in others:
         try:
@@ -62,7 +62,7 @@ async def refresh(github: GitHub, index: Index, settings: Settings, name: str, m
     return done._replace(dropped=dropped, note=data.fetching.problem(repository.name) if data.fetching else None)
 
 
-async def _read(repository: Repository, index: Index, done: Refreshed, replay: Replay | None = None) -> None:
+async def _read(repository: Repository, index: Index, done: Refreshed, replay: BeforeSaving | None = None) -> None:
     try:
         done.changes[repository.name] = await backfill(repository, index, before_saving=replay)
     except ModelUnavailable as error:  # the threads are stored, and the next refresh embeds them

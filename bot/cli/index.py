@@ -84,7 +84,7 @@ def command(
 
 
 async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) -> Changes:
-    from bot.conversation.commands.replay import Replay
+    from bot.conversation.commands.replay import replayer
     from bot.github import GitHub
     from bot.github.backfill import backfill
     from bot.github.errors import as_user_error
@@ -100,7 +100,7 @@ async def _backfill(name: str, index: Index, settings: Settings, bar: Progress) 
             repository = await open_to_index(github, data, name)
             count, embedded = partial(bar.advance, reading), _once_started(bar, "Embedding")
             rerun = next(index.store.threads(repository.name), None) is not None
-            replay = Replay(github, repository, data.store, data.journal)
+            replay = replayer(github, repository, data.store, data.journal)
             changes = await backfill(
                 repository, index, before_saving=replay, progress=count, embedding_progress=embedded
             )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bot.conversation import labels
 from bot.conversation.briefing import Briefing
 from bot.conversation.commands.pending import unanswered
-from bot.conversation.commands.replay import Replay
+from bot.conversation.commands.replay import replay
 from bot.conversation.config import RepositoryConfig, load_config
 from bot.conversation.execute import Executor
 from bot.conversation.live import LiveGitHub
@@ -115,7 +115,7 @@ class Reconciler:
         situation = await self._observe(repository, thread, observer)
         entries, report = await self._converse(repository, situation)
         if self._memory.lasts:
-            if replayed := await Replay(self._github, repository, self._index.store, self._journal)([thread]):
+            if replayed := await replay([situation.talk], observer, self._index.store, self._journal):
                 await asyncio.to_thread(self._journal.record, *replayed)
             await asyncio.to_thread(self._index.learn, thread, report, github_id=owner)
             await count_feedback(situation, entries, repository, observer, self._feedback)

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 BATCH = 100  # one page of issues, which is all that a killed run has to read again
 CURSORS = _ANONYMOUS, _ISSUES, _DISCUSSIONS = "issues-anonymous", "issues", "discussions"
 
+BeforeSaving = Callable[[list[Thread]], Awaitable[None]]
+
 
 class _Source(NamedTuple):
     history: Callable[[datetime | None], History]
@@ -30,7 +32,7 @@ async def backfill(
     repository: Repository,
     index: Index,
     *,
-    before_saving: Callable[[list[Thread]], Awaitable[object]] | None = None,
+    before_saving: BeforeSaving | None = None,
     progress: Callable[[int], None] | None = None,
     embedding_progress: Callable[[int], None] | None = None,
 ) -> Changes:

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable
 
-from bot.conversation.commands.replay import Replay
+from bot.conversation.commands.replay import replayer
 from bot.github import GitHub, GitHubError, RateLimited
 from bot.github.backfill import backfill
 from bot.repositories.data import RepositoryData
@@ -73,7 +73,7 @@ async def _index(name: str, *, threads: bool) -> None:
         if data.fetching and repository.clone_url:  # first, since the threads may take hours
             await sync_project(data.fetching, repository, data.index)
         if threads:
-            await backfill(repository, data.index, before_saving=Replay(github, repository, data.store, data.journal))
+            await backfill(repository, data.index, before_saving=replayer(github, repository, data.store, data.journal))
 
 
 if __name__ == "__main__":

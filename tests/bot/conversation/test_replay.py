@@ -82,3 +82,10 @@ def test_indexing_afresh_leaves_a_forgotten_thread_out(project, github, cli, tmp
     cli("index", project.name, env=github.env())
     (case,) = open_index(Settings(data=tmp_path / "data")).store.cases(Scope())
     assert (case.title, case.resolution.url) == (kept.title, advice.url)
+
+
+async def test_an_outsider_s_command_costs_one_look_at_their_permission(stored, bot, github):
+    stored.comment("/diagnose forget", "bystander")
+    github.requests.clear()
+    await bot(stored)
+    assert len([seen for seen in github.requests if seen.path.endswith("/bystander/permission")]) == 1
